@@ -1,0 +1,3 @@
+from storytool.cli.main import main
+
+main(prog_name="storytool")

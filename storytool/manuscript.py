@@ -1,0 +1,80 @@
+"""Several prose files as one text, and the way back from an offset to a file and line."""
+
+import io
+import re
+import subprocess
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+
+from storytool.errors import InputError
+from storytool.read import read_text
+
+
+@dataclass(frozen=True)
+class Manuscript:
+    names: Sequence[str]
+    parts: Sequence[str]
+
+    @cached_property
+    def text(self) -> str:
+        return "".join(self._closed_parts)
+
+    def place(self, offset: int) -> str:
+        """A line number, after the file's name if there are several files."""
+        part = bisect_right(self._part_starts, offset) - 1
+        line = self._line(offset) - self._line(self._part_starts[part]) + 1
+        return f"{self.names[part]}:{line}" if len(self.parts) > 1 else str(line)
+
+    def _line(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
+
+    @cached_property
+    def _closed_parts(self) -> list[str]:
+        # Without a line end, one file's last word would run into the next one's first.
+        *earlier, last = self.parts
+        return [part if part.endswith("\n") else part + "\n" for part in earlier] + [last]
+
+    @cached_property
+    def _part_starts(self) -> list[int]:
+        return [0, *accumulate(map(len, self._closed_parts[:-1]))]
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [match.end() for match in re.finditer(r"\r\n?|\n", self.text)]
+
+
+def read_file(name: str) -> str:
+    try:
+        with Path(name).open("rb") as stream:
+            return read_text(stream, name)
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}.") from error
+
+
+def read_earlier(earlier: str, files: Sequence[str]) -> str:
+    """The text of the file `earlier` or, if there is none, of `files` at that git revision."""
+    if Path(earlier).exists():
+        if len(files) > 1:
+            raise InputError(f"{earlier} is one file. For several, give --since a git revision.")
+        return read_file(earlier)
+    if "-" in files:
+        raise InputError(f"There is no file {earlier}, and a git revision needs a FILE.")
+    return Manuscript(files, [_read_revision(earlier, Path(name)) for name in files]).text
+
+
+def _read_revision(revision: str, file: Path) -> str:
+    file = file.resolve()
+    command = ["git", "cat-file", "blob", "--end-of-options", f"{revision}:./{file.name}"]
+    failure = f"--since {revision} is neither a file nor a git revision of {file.name}"
+    try:
+        shown = subprocess.run(command, cwd=file.parent, capture_output=True, check=True)
+    except FileNotFoundError as error:
+        raise InputError(f"{failure}: git is not installed.") from error
+    except subprocess.CalledProcessError as error:
+        reason = error.stderr.decode(errors="replace").partition("\n")[0].removeprefix("fatal: ")
+        raise InputError(f"{failure}: {reason}") from error
+    return read_text(io.BytesIO(shown.stdout), f"{file.name} at {revision}")

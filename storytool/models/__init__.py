@@ -1,0 +1,1 @@
+"""The models: their architectures, input formats, checkpoints and decoding."""

@@ -1,0 +1,162 @@
+"""The Llama-layout language model that every default task shares.
+
+It is written out here, and not taken from transformers, so that its linear layers can be any
+kernel, several sequences of any length share one pass without padding, and start-up is quick.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+VOCABULARY = "embed_tokens"
+# Each linear layer, and the published layers that are stacked to make it.
+FUSED_LAYERS = {
+    "qkv": ("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
+    "out": ("self_attn.o_proj",),
+    "gate_up": ("mlp.gate_proj", "mlp.up_proj"),
+    "down": ("mlp.down_proj",),
+}
+
+
+@dataclass(frozen=True)
+class Shape:
+    layers: int
+    width: int
+    heads: int
+    kv_heads: int
+    context: int
+    rope_theta: float
+    norm_eps: float
+
+    @classmethod
+    def from_hub_config(cls, config: dict[str, Any]) -> "Shape":
+        return cls(
+            layers=config["num_hidden_layers"],
+            width=config["hidden_size"],
+            heads=config["num_attention_heads"],
+            kv_heads=config["num_key_value_heads"],
+            context=config["max_position_embeddings"],
+            rope_theta=config.get("rope_parameters", config)["rope_theta"],
+            norm_eps=config["rms_norm_eps"],
+        )
+
+
+@dataclass(frozen=True)
+class Past:
+    """Keys and values of the tokens read so far, [kv_heads, tokens, head width] for each layer.
+
+    It never changes, so any number of continuations can start from one.
+    """
+
+    layers: tuple[tuple[Tensor, Tensor], ...] = ()
+
+    @property
+    def length(self) -> int:
+        return self.layers[0][0].shape[1] if self.layers else 0
+
+    def first(self, count: int) -> "Past":
+        return Past(tuple((keys[:, :count], values[:, :count]) for keys, values in self.layers))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a pass gives for one sequence. Both states are [new tokens, width]."""
+
+    final: Tensor
+    tapped: Tensor
+    past: Past
+
+
+class Block(nn.Module):
+    def __init__(
+        self, name: str, linear: Callable[[str], nn.Module], vector: Callable[[str], Tensor]
+    ) -> None:
+        super().__init__()
+        self.qkv, self.out, self.gate_up, self.down = (
+            linear(f"{name}.{part}") for part in FUSED_LAYERS
+        )
+        self.attention_norm = vector(f"{name}.input_layernorm")
+        self.mlp_norm = vector(f"{name}.post_attention_layernorm")
+
+
+class Backbone(nn.Module):
+    """`linear` and `vector` supply the weights by name. `tap` is the depth the sketcher reads."""
+
+    def __init__(
+        self,
+        shape: Shape,
+        *,
+        tap: int,
+        linear: Callable[[str], nn.Module],
+        vector: Callable[[str], Tensor],
+    ) -> None:
+        super().__init__()
+        self.shape, self.tap = shape, tap
+        # One table serves both ways: `rows` looks tokens up, and calling it gives logits.
+        self.vocabulary: Any = linear(VOCABULARY)
+        self.layers = nn.ModuleList(
+            Block(f"layers.{index}", linear, vector) for index in range(shape.layers)
+        )
+        self.final_norm = vector("norm")
+        self.device = self.final_norm.device
+        self.head_width = shape.width // shape.heads
+        steps = torch.arange(0, self.head_width, 2, device=self.device) / self.head_width
+        self.frequencies = shape.rope_theta**-steps
+
+    def forward(self, requests: Sequence[tuple[Past, Sequence[int]]]) -> list[Reading]:
+        """Read more tokens of each sequence, all in one pass over the weights."""
+        counts = [len(tokens) for _, tokens in requests]
+        ids = [token for _, tokens in requests for token in tokens]
+        places = [past.length + i for past, tokens in requests for i in range(len(tokens))]
+        angles = torch.tensor(places, device=self.device)[:, None] * self.frequencies
+        turn = angles.cos().repeat(1, 2), torch.cat([-angles.sin(), angles.sin()], dim=1)
+        masks = [self._causal_mask(past.length, len(tokens)) for past, tokens in requests]
+        memories: list[list[tuple[Tensor, Tensor]]] = [[] for _ in requests]
+
+        state = tapped = self.vocabulary.rows(torch.tensor(ids, device=self.device))
+        block: Any
+        for depth, block in enumerate(self.layers):
+            heads = self._split_heads(block.qkv(self._norm(state, block.attention_norm)), *turn)
+            attended = []
+            for (past, _), mask, memory, queries, keys, values in zip(
+                requests, masks, memories, *(part.split(counts, 1) for part in heads), strict=True
+            ):
+                earlier = past.layers[depth] if past.layers else (keys[:, :0], values[:, :0])
+                keys, values = torch.cat([earlier[0], keys], 1), torch.cat([earlier[1], values], 1)
+                memory.append((keys, values))
+                mixed = functional.scaled_dot_product_attention(
+                    queries[None], keys[None], values[None], attn_mask=mask, enable_gqa=True
+                )
+                attended.append(mixed[0].transpose(0, 1).flatten(1))
+            state = state + block.out(torch.cat(attended))
+            gate, up = block.gate_up(self._norm(state, block.mlp_norm)).chunk(2, dim=1)
+            state = state + block.down(functional.silu(gate) * up)
+            if depth + 1 == self.tap:
+                tapped = state
+        finals = self._norm(state, self.final_norm).split(counts)
+        return [
+            Reading(final, middle, Past(tuple(memory)))
+            for final, middle, memory in zip(finals, tapped.split(counts), memories, strict=True)
+        ]
+
+    def logits(self, final: Tensor) -> Tensor:
+        return self.vocabulary(final)
+
+    def _norm(self, state: Tensor, gain: Tensor) -> Tensor:
+        return functional.rms_norm(state, gain.shape, gain, self.shape.norm_eps)
+
+    def _split_heads(self, qkv: Tensor, cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Queries, keys and values, each [heads, tokens, head width], with positions applied."""
+        heads, kv_heads = self.shape.heads, self.shape.kv_heads
+        by_head = qkv.unflatten(1, (-1, self.head_width)).transpose(0, 1)
+        placed, values = by_head.split([heads + kv_heads, kv_heads])
+        placed = placed * cos + placed.roll(self.head_width // 2, dims=2) * sin
+        queries, keys = placed.split([heads, kv_heads])
+        return queries, keys, values
+
+    def _causal_mask(self, earlier: int, new: int) -> Tensor:
+        return torch.full((new, earlier + new), -torch.inf, device=self.device).triu(earlier + 1)

@@ -1,0 +1,129 @@
+"""Read: from bytes to text, and from JSON to stories."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, BinaryIO
+
+import charset_normalizer
+
+from storytool.errors import InputError
+from storytool.locate import locate_replacements
+from storytool.settings import MAX_INPUT_BYTES
+from storytool.story import Edit, Story
+
+_TIMETRAVEL_FIELDS = ("premise", "initial", "counterfactual", "original_ending")
+_PROSE_FIELDS = ("text", "old", "new")
+
+
+@dataclass(frozen=True)
+class Record:
+    """One story's worth of JSON. `place` names it in a batch; `fault` is why it did not parse."""
+
+    value: Any
+    place: str | None = None
+    fault: str | None = None
+
+    @property
+    def id(self) -> Any:
+        return _story_id(_by_lower_key(self.value)) if isinstance(self.value, dict) else None
+
+    def in_file(self, name: str) -> "Record":
+        return replace(self, place=f"{name}, {self.place}" if self.place else name)
+
+    def parsed(self) -> Any:
+        if self.fault:
+            raise InputError(self.fault)
+        return self.value
+
+
+def read_text(stream: BinaryIO, name: str) -> str:
+    content = stream.read(MAX_INPUT_BYTES + 1)
+    if len(content) > MAX_INPUT_BYTES:
+        raise InputError(f"{name} is over the limit of {MAX_INPUT_BYTES // 10**6} MB. Split it up.")
+    found = charset_normalizer.from_bytes(
+        content, cp_isolation=["utf_8", "utf_16", "cp1252"]
+    ).best()
+    if found is None or "\0" in str(found):
+        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return str(found)
+
+
+def parse_records(text: str, name: str) -> list[Record]:
+    """The stories of a JSON object, an array of objects, or JSON Lines."""
+    if not text.strip():
+        raise InputError(f"{name} is empty. Give it a story.")
+    whole = _parse(text)
+    if isinstance(whole.value, list):
+        if not whole.value:
+            raise InputError(f"{name} is an empty list. Give it a story.")
+        return [Record(value, f"story {number}") for number, value in enumerate(whole.value, 1)]
+    if not whole.fault:
+        return [whole]
+    # Not splitlines(): JSON strings may hold the other characters that it splits at.
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    records = [_parse(line, number) for number, line in enumerate(lines, 1) if line.strip()]
+    if not text.lstrip().startswith("[") and any(isinstance(one.value, dict) for one in records):
+        return records
+    if not text.lstrip().startswith(("{", "[")):
+        raise InputError(
+            f"{name} is not JSON. If it is prose, name the change with --replace OLD --with NEW."
+        )
+    raise InputError(f"{name}: {whole.fault}")
+
+
+def story_from_record(record: Any) -> Story:
+    if not isinstance(record, Mapping):
+        raise InputError('A story must be a JSON object, such as {"text": …, "old": …, "new": …}.')
+    fields = _by_lower_key(record)
+
+    def share_present(names: tuple[str, ...]) -> float:
+        return sum(name in fields for name in names) / len(names)
+
+    if share_present(_PROSE_FIELDS) > share_present(_TIMETRAVEL_FIELDS):
+        text, old, new = (_field(fields, name) for name in _PROSE_FIELDS)
+        return Story(text, locate_replacements(text, [(old, new)]), _story_id(fields))
+    premise, initial, counterfactual, ending = (_field(fields, name) for name in _TIMETRAVEL_FIELDS)
+    for name, value in ("initial", initial), ("original_ending", ending):
+        if not value.strip():
+            raise InputError(f'The field "{name}" is empty. It needs a sentence.')
+    change = Edit.at(len(premise) + 1, initial, counterfactual)
+    return Story(f"{premise} {initial} {ending}", (change,), _story_id(fields), in_fields=True)
+
+
+def _parse(text: str, line: int | None = None) -> Record:
+    record = Record(None, f"line {line}" if line else None)
+    try:
+        # Not strict: people type real line breaks and tabs inside strings.
+        return replace(record, value=json.loads(text, strict=False))
+    except json.JSONDecodeError as error:
+        where = f"column {error.colno}" if line else f"line {error.lineno}, column {error.colno}"
+        return replace(record, fault=f"Broken JSON at {where}: {error.msg.removesuffix(' at')}.")
+    except (RecursionError, ValueError):
+        return replace(record, fault="The JSON is nested too deeply, or has too long a number.")
+
+
+def _by_lower_key(record: Mapping[Any, Any]) -> dict[str, Any]:
+    # A key that is spelled exactly wins over its look-alikes.
+    return {str(key).strip().lower(): value for key, value in record.items()} | dict(record)
+
+
+def _story_id(fields: Mapping[str, Any]) -> Any:
+    return fields.get("id", fields.get("story_id"))
+
+
+def _field(fields: Mapping[str, Any], name: str) -> str:
+    if name not in fields:
+        raise InputError(
+            f'The field "{name}" is missing. A story needs {", ".join(_TIMETRAVEL_FIELDS)}; '
+            f"or {', '.join(_PROSE_FIELDS)}."
+        )
+    value = fields[name]
+    may_be_list = name == "original_ending"
+    if may_be_list and isinstance(value, list) and all(isinstance(one, str) for one in value):
+        return " ".join(value)
+    if not isinstance(value, str):
+        raise InputError(
+            f'The field "{name}" must be a string{" or a list of strings" * may_be_list}.'
+        )
+    return value

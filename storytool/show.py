@@ -1,0 +1,126 @@
+"""Show: results on standard output, and everything else on standard error.
+
+The only module that uses rich. Text reaches it as `Text`, so nothing in a story is read as markup.
+"""
+
+import json
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from rich import progress as bars
+from rich.console import Console
+from rich.text import Text
+
+from storytool.progress import Progress
+from storytool.results import Rewrite, Skeleton
+from storytool.story import Story
+
+# Control characters become their pictures, so that a story cannot drive the terminal.
+_VISIBLE = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | dict.fromkeys(
+    range(127, 160), 65533
+)
+_SHADES = ((0.8, 160), (0.6, 166), (0.4, 136), (0.2, 101), (0.1, 240))
+
+
+def on_terminal() -> bool:
+    return sys.stdout.isatty()
+
+
+def print_text(text: str) -> None:
+    """Piped, these very characters in UTF-8, line ends included."""
+    if on_terminal():
+        _print_styled(Text(_safe(text)))
+    else:
+        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+        sys.stdout.buffer.flush()
+
+
+def print_json(fields: dict[str, Any]) -> None:
+    sys.stdout.buffer.write(json.dumps(fields).encode() + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def print_note(message: str) -> None:
+    print(_safe(" ".join(message.split("\n"))), file=sys.stderr, flush=True)
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    print_text("".join(line + "\n" for line in lines))
+
+
+def print_coloured_rewrite(story: Story, rewrite: Rewrite) -> None:
+    """The writer's change is cyan, new words are green, and dropped words are struck out."""
+    shown, done, changes = Text(), 0, set(() if story.changes_made else story.changes)
+    can_strike = Console().color_system is not None
+    for edit in rewrite.edits:
+        shown.append(_safe(story.input[done : edit.start]))
+        if edit.new:
+            shown.append(_safe(edit.new), "bold cyan" if edit in changes else "bold green")
+        elif can_strike:
+            shown.append(_safe(edit.old), "strike red")
+        done = edit.end
+    _print_styled(shown.append(_safe(story.input[done:])))
+
+
+def print_shaded_words(
+    story: Story, skeleton: Skeleton, span: tuple[int, int], lead: str = ""
+) -> None:
+    """A span of the input, each word shaded by its probability and underlined if it is a blank."""
+    shown, (done, end) = Text.assemble((_safe(lead), "dim")), span
+    for word in skeleton.words:
+        if done <= word.start and word.end <= end:
+            shade = next(
+                (f"bright_white on color({c})" for bar, c in _SHADES if word.causal >= bar), ""
+            )
+            shown.append(_safe(story.input[done : word.start]))
+            shown.append(_safe(word.text), shade + " bold underline" * word.blank)
+            done = word.end
+    _print_styled(shown.append(_safe(story.input[done:end])))
+
+
+class StandardError(Progress):
+    """Notes always; a bar only on a terminal."""
+
+    def __init__(self) -> None:
+        self._bar: bars.Progress | None = None
+        self._task: tuple[str, float] | None = None
+
+    def update(self, task: str, done: float, total: float, *, in_bytes: bool = False) -> None:
+        if done >= total or (task, total) != self._task:
+            self.close()
+        if done >= total or not sys.stderr.isatty():
+            return
+        if self._bar is None:
+            self._task = task, total
+            self._bar = bars.Progress(
+                bars.TextColumn("{task.description}", markup=False),
+                bars.BarColumn(),
+                bars.DownloadColumn() if in_bytes else bars.MofNCompleteColumn(),
+                bars.TimeRemainingColumn(),
+                console=Console(stderr=True),
+                transient=True,
+                redirect_stdout=False,
+                refresh_per_second=2,
+            )
+            self._bar.add_task(_safe(task), total=total, completed=int(done))
+            self._bar.start()
+        self._bar.update(self._bar.task_ids[0], completed=done)
+
+    def note(self, message: str) -> None:
+        print_note(message)
+
+    def close(self) -> None:
+        if self._bar:
+            self._bar.stop()
+        self._bar = self._task = None
+
+
+def _safe(text: str) -> str:
+    return text.replace("\r\n", "\n").translate(_VISIBLE).encode(errors="replace").decode()
+
+
+def _print_styled(text: Text) -> None:
+    Console(soft_wrap=True).print(text, end="" if text.plain.endswith("\n") else "\n")
