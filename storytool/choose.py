@@ -1,12 +1,13 @@
 """Choose: which wordings of a sentence are fit to show, and what stands in when none is."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from storytool.align import hunks_around_locks
+from storytool.sentences import Sentence
 from storytool.sketch import BLANK, Sketch
-from storytool.splice import deletion
 from storytool.windows import Window
-from storytool.words import Word, find_phrase, plain, plain_words, split_words
+from storytool.words import Word, find_phrase, plain_words, split_words
 
 
 def why_unfit(wording: str, sketch: Sketch, window: Window) -> str | None:
@@ -47,22 +48,20 @@ def banned_words(wording: str, sketch: Sketch) -> Sequence[Word]:
 
 def last_resort(sketch: Sketch) -> str:
     """The sentence as it was, less the words that the writer wants gone."""
-    text = sketch.sentence.text
-    locks = [word.locked for word in sketch.sentence.words]
+    words = list(sketch.sentence.words)
     while True:
-        words = split_words(text)
-        free = ["" if locked else word.folded for word, locked in zip(words, locks, strict=True)]
-        found = [(at, at + len(one)) for one in sketch.banned for at in find_phrase(free, one)]
+        free = ["" if word.locked else word.folded for word in words]
+        found = [slice(at, at + len(one)) for one in sketch.banned for at in find_phrase(free, one)]
         if not found:
-            return text if any(map(str.isalnum, text)) or any(locks) else ""
-        first, stop = min(found)
-        gone = deletion(text, words[first].start, words[stop - 1].end)
-        # Words on both sides must not grow together.
-        joins = (
-            text[gone.start - 1 : gone.start].strip() and text[gone.end : gone.end + 1].isalnum()
-        )
-        text = plain(text[: gone.start] + " " * bool(joins) + text[gone.end :])
-        del locks[first:stop]
+            break
+        gone = min(found, key=lambda span: (span.start, span.stop))
+        if gone.start and gone.stop < len(words) and words[gone.stop].text in ".,;:!?":
+            words[gone.stop] = replace(words[gone.stop], start=words[gone.start - 1].end)
+        del words[gone]
+    worth_keeping = any(word.locked or word.text[0].isalnum() for word in words)
+    return (
+        Sentence(tuple(words)).text if worth_keeping or words == list(sketch.sentence.words) else ""
+    )
 
 
 def _has_stop(text: str) -> bool:

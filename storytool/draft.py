@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from storytool.sentences import Sentence, split_sentences
+from storytool.sentences import MAX_SENTENCE_WORDS, Sentence, split_sentences
 from storytool.story import Edit, Story, apply_edits, invert_edits
-from storytool.words import Word, plain
+from storytool.words import Word, plain, split_words
 
 
 def mark_draft(story: Story) -> Iterator[Sentence]:
@@ -17,7 +17,7 @@ def mark_draft(story: Story) -> Iterator[Sentence]:
         while waiting and waiting[0].end <= sentence.start:
             undo = waiting.popleft()
             if not undo.old and plain(undo.new):
-                yield Sentence((), was=plain(undo.new))
+                yield from _deleted(plain(undo.new))
         undos = []
         while waiting and waiting[0].start < sentence.end:
             undos.append(waiting.popleft())
@@ -32,7 +32,15 @@ def mark_draft(story: Story) -> Iterator[Sentence]:
         news = {(undo.old, undo.new) for undo in undos} - seen
         seen |= news
         was = _undone(story.draft, sentence, undos) if news else None
+        if was and len(split_words(was)) > MAX_SENTENCE_WORDS:
+            # So much went that no window could hold it as one sentence's past.
+            yield from _deleted(was)
+            was = ""
         yield replace(sentence, words=words, was=was)
+
+
+def _deleted(text: str) -> Iterator[Sentence]:
+    return (Sentence((), was=sentence.text) for sentence in split_sentences(text))
 
 
 def _without_margins(undo: Edit) -> Edit:

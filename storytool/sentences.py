@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 
 import sentencex
 
@@ -44,6 +45,15 @@ class Sentence:
     def text(self) -> str:
         """In plain spelling."""
         return "".join(spaced_words(self.words)).lstrip()
+
+    @property
+    def words_in_text(self) -> list[Word]:
+        """The same words, with their spelling and offsets in `text`."""
+        ends = accumulate(map(len, spaced_words(self.words)))
+        return [
+            Word(word.plain, end - 1 - len(word.plain), end - 1, word.locked)
+            for word, end in zip(self.words, ends, strict=True)
+        ]
 
     @property
     def start(self) -> int:

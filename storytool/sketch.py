@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 from storytool.errors import InputError
 from storytool.sentences import Sentence
 from storytool.story import Edit, apply_edits
-from storytool.words import Word, find_phrase, folded_words, split_words
+from storytool.words import Word, find_phrase, folded_words
 
 BLANK = "__"
 
@@ -27,9 +28,7 @@ class Sketch:
 
     @property
     def skeleton(self) -> str:
-        text = self.sentence.text
-        words = zip(split_words(text), self.blanks, strict=True)
-        return blank_out(text, [word for word, blank in words if blank])
+        return blank_out(self.sentence.text, compress(self.sentence.words_in_text, self.blanks))
 
 
 class Steering:

@@ -22,11 +22,12 @@ def splice(story: Story, wordings: Iterable[tuple[Sentence, str]]) -> list[Edit]
             edits += _sentence_edits(draft, sentence, _curl(wording, curls))
             continue
         start = sentence.start
-        if edits and not edits[-1].new and not draft[edits[-1].end : start].strip():
-            dropped = edits.pop()  # neighbours go together, or both would take the space between
-            start = dropped.start + len(dropped.old) - len(dropped.old.lstrip())
         floor = max((end for _, end in changed if end <= start), default=0)
         ceiling = min((begin for begin, _ in changed if begin >= sentence.end), default=len(draft))
+        last = edits[-1] if edits else None
+        if last and not last.new and floor <= last.start and not draft[last.end : start].strip():
+            edits.pop()  # neighbours go together, or both would take the space between
+            start = last.end - len(last.old.lstrip())
         gone = deletion(draft, start, sentence.end)
         start, end = max(gone.start, floor, edits[-1].end if edits else 0), min(gone.end, ceiling)
         edits.append(Edit(start, end, draft[start:end], ""))

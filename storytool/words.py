@@ -9,7 +9,7 @@ STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 _LETTERS = r"(?:[^\W_]|[\u0300-\u036f])+"
 # A closing 's is a word of its own, so that a name is the same word in "Tom" and "Tom's".
-_WORD = re.compile(rf"{_LETTERS}(?:['’](?![sS]\b){_LETTERS})*|(?<=\w)['’][sS]\b|\S")
+_WORD = re.compile(rf"{_LETTERS}(?:['’](?![sS]\b){_LETTERS})*|(?<=[\w\u0300-\u036f])['’][sS]\b|\S")
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class _FrozenProduct(torch.autograd.Function):
         return layer.forwards(rows)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return context.layer.backwards(gradient), None
 
 

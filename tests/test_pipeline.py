@@ -140,6 +140,17 @@ def test_far_windows_carry_the_change_and_the_edits_and_stay_small():
     assert max(sizes) < 2 * WINDOW_WORDS
 
 
+def test_a_long_cut_is_read_in_windows_too():
+    model, cut = Scripted({}), "".join(f"Day {day} was dull. " for day in range(900))
+    for replacement in "", "Years passed. ":
+        draft = f"It began. {replacement}It ended."
+        assert (
+            call(storytool.rewrite, model, draft, since=f"It began. {cut}It ended.").text == draft
+        )
+    shown = [[one.was or "" for one in (*w.context, *w.sentences) if one] for w in model.windows]
+    assert 0 < max(len(" ".join(texts).split()) for texts in shown) < 2 * WINDOW_WORDS
+
+
 SENTENCES = ["Al ran.", "The dog sat, Al said.", "“Go,\nAl!”", "Bo’s dog\r\nran far.", "😀 É."]
 
 

@@ -33,6 +33,11 @@ def fetch_files(name: BaseName, files: Sequence[str], progress: Progress) -> Pat
             if self.total:
                 progress.update(f"Downloading {name.source}", self.n, self.total, in_bytes=True)
 
+        # Without these two, a Xet download would make a second bar for the same file.
+        def update_transfer(self, n: float) -> None: ...
+
+        def set_transfer_postfix_str(self, text: str, refresh: bool = False) -> None: ...
+
     # Its warnings about retries and tokens would bury the one line that matters.
     huggingface_hub.logging.set_verbosity(logging.ERROR)
     try:

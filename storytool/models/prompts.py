@@ -14,9 +14,12 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
+from storytool.errors import ModelError
 from storytool.sentences import Sentence
 from storytool.windows import Window
 from storytool.words import spaced_words
+
+OPEN, CLOSE = "<|im_start|>", "<|im_end|>"
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,13 @@ class Prompts:
     def __init__(self, tokenizer_file: Path) -> None:
         self.tokenizer = Tokenizer.from_file(str(tokenizer_file))
         self.tokenizer.encode_special_tokens = True  # a text that spells one is only text
-        self.open = self.tokenizer.token_to_id("<|im_start|>")
-        self.close = self.tokenizer.token_to_id("<|im_end|>")
-        self.control_tokens = set(self.tokenizer.get_added_tokens_decoder())
+        controls = {
+            token.content: i for i, token in self.tokenizer.get_added_tokens_decoder().items()
+        }
+        if not {OPEN, CLOSE} <= controls.keys():
+            raise ModelError(f"The base model's tokenizer needs the tokens {OPEN} and {CLOSE}.")
+        self.open, self.close = controls[OPEN], controls[CLOSE]
+        self.control_tokens = set(controls.values())
 
     def encode(self, text: str) -> list[int]:
         return self.tokenizer.encode(text, add_special_tokens=False).ids
