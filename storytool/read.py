@@ -65,11 +65,8 @@ def parse_records(text: str, name: str) -> list[Record]:
     records = [_parse(line, number) for number, line in enumerate(lines, 1) if line.strip()]
     if not text.lstrip().startswith("[") and any(isinstance(one.value, dict) for one in records):
         return records
-    if not text.lstrip().startswith(("{", "[")):
-        raise InputError(
-            f"{name} is not JSON. If it is prose, name the change with --replace OLD --with NEW."
-        )
-    raise InputError(f"{name}: {whole.fault}")
+    hint = " If it is prose, name the change with --replace OLD --with NEW."
+    raise InputError(f"{name}: {whole.fault}{'' if text.lstrip()[0] in '{[' else hint}")
 
 
 def story_from_record(record: Any) -> Story:
