@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-DEFAULT_FREEDOM = 0.65
+DEFAULT_FREEDOM = 0.5
 DEVICES = ("auto", "cuda", "cpu")
 
 # Input past these limits is refused at once. Each is far above real use.
