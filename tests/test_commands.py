@@ -55,7 +55,7 @@ def test_skeleton(model, story_file):
 def test_a_harmless_change_is_said_to_be_so(rewrite):
     result = rewrite(stdin=json.dumps(HARMLESS))
     assert result.stdout.endswith(STORY["original_ending"] + "\n")
-    assert result.stderr == "Nothing else needs to change.\n"
+    assert result.stderr == "Found nothing else to change.\n"
 
 
 @pytest.mark.parametrize("keep", ["barked", "dog barked", "The dog", "loved the dog.", "night"])

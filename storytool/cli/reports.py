@@ -72,7 +72,7 @@ class RewriteReport(Report):
     def report(self, story: Story, manuscript: Manuscript | None) -> None:
         rewrite = api.rewrite(story, **self.options)
         if rewrite.text == story.draft:
-            self.note("Nothing else needs to change." if story.changes else "No change was found.")
+            self.note("Found nothing else to change." if story.changes else "No change was found.")
         elif self.check:
             count = len(set(rewrite.edits) - set(story.changes))
             self.note(f"{count} edit{'s' * (count != 1)} to make.")
@@ -94,7 +94,11 @@ class SkeletonReport(Report):
     def report(self, story: Story, manuscript: Manuscript | None) -> None:
         skeleton = api.skeleton(story, **self.options)
         if not skeleton.sentences:
-            self.note("No word depends on the change." if story.changes else "No change was found.")
+            self.note(
+                "Found no word that depends on the change."
+                if story.changes
+                else "No change was found."
+            )
         if self.as_json:
             show.print_json(asdict(skeleton))
             return
