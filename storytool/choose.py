@@ -28,9 +28,8 @@ def why_unfit(wording: str, sketch: Sketch, window: Window) -> str | None:
     strange = {one for one in set(wording) - set(old) if not one.isprintable() or one == "\ufffd"}
     if strange or wording.count(BLANK) > old.count(BLANK):
         return "it has a stray mark"
-    changed = (one for one in (*window.context, *window.sentences) if one and one.was is not None)
-    if any(wording in (one.text, one.was) for one in changed):
-        return "it repeats a changed sentence"
+    if any(wording in (one.text, one.was) for one in (*window.context, *window.sentences) if one):
+        return "it repeats another sentence"
     return None
 
 
