@@ -53,7 +53,7 @@ def rewrite(
     models = _load(model, device, progress)
 
     def revised(candidate: Candidate) -> tuple[str, list[Edit]]:
-        edits = splice(story, ((sketch.sentence, new) for sketch, new in candidate.wordings))
+        edits = splice(story, candidate.wordings)
         return apply_edits(story.draft, edits), edits
 
     best = customize(steering, models, progress)

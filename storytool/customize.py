@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from storytool.choose import last_resort, why_unfit
 from storytool.models.interfaces import Models
 from storytool.progress import Progress
+from storytool.sentences import Sentence
 from storytool.sketch import Sketch, Steering
 from storytool.windows import Walk
 
@@ -15,7 +16,7 @@ class Candidate:
     """Each sentence's sketch, new wordings for some, and how likely the customizer finds those."""
 
     sketches: list[Sketch]
-    wordings: list[tuple[Sketch, str]]
+    wordings: list[tuple[Sentence, str]]
     log_probability: float
 
 
@@ -33,12 +34,12 @@ def customize(
     """
     walk = Walk(steering.sentences)
     all_sketches: list[Sketch] = []
-    wordings: list[tuple[Sketch, str]] = []
+    wordings: list[tuple[Sentence, str]] = []
     log_probability = 0.0
     for number, window in enumerate(walk, 1):
         if len(walk) > 1:
             progress.update("Reading the story", number - 1, len(walk))
-        if all(word.locked for sentence in window.sentences for word in sentence.words):
+        if not any(sentence.editable for sentence in window.sentences):
             causal = [[0.0] * len(sentence.words) for sentence in window.sentences]
         else:
             causal = models.sketcher.sketch(window)
@@ -52,7 +53,7 @@ def customize(
             wording = last_resort(sketch) if why_unfit(fill.text, sketch, window) else fill.text
             log_probability += fill.log_probability
             if wording != sketch.sentence.text:
-                wordings.append((sketch, wording))
+                wordings.append((sketch.sentence, wording))
                 walk.revise(position, wording)
     if len(walk) > 1:
         progress.update("Reading the story", len(walk), len(walk))

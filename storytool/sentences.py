@@ -56,6 +56,10 @@ class Sentence:
         ]
 
     @property
+    def editable(self) -> bool:
+        return not all(word.locked for word in self.words)
+
+    @property
     def start(self) -> int:
         return self.words[0].start
 

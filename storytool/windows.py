@@ -102,7 +102,7 @@ def _cut(sentences: Sequence[Sentence], window_words: int) -> Iterator[tuple[int
 
 
 def _is_live(sentence: Sentence) -> bool:
-    return sentence.was is not None or not all(word.locked for word in sentence.words)
+    return sentence.was is not None or sentence.editable
 
 
 def _size(sentence: Sentence) -> int:

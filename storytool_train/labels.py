@@ -28,7 +28,7 @@ def label_windows(
     for window in walk:
         targets = [_target(one, revision.story.draft, revision.edits) for one in window.sentences]
         causal = list(map(causal_labels, window.sentences, targets))
-        if not all(word.locked for sentence in window.sentences for word in sentence.words):
+        if any(sentence.editable for sentence in window.sentences):
             yield LabelledWindow(window, targets, causal)
         for position, labels in enumerate(causal):
             if any(labels):
