@@ -2,19 +2,22 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 
 DEFAULT_FREEDOM = 0.5
 DEVICES = ("auto", "cuda", "cpu")
+EFFORTS = ("normal", "high")
 
 # Input past these limits is refused at once. Each is far above real use.
 MAX_INPUT_BYTES = 64_000_000
 MAX_STORY_CHARACTERS = 3_000_000
 MAX_RESULTS = 20
+MAX_ENDING_SENTENCES = 20
 
 
-def cache_folder() -> Path:
+def user_folder(kind: Literal["cache", "config", "state"]) -> Path:
     if home := os.environ.get("STORYTOOL_HOME"):
-        return Path(home).expanduser() / "cache"
+        return Path(home).expanduser() / kind
     import platformdirs
 
-    return platformdirs.user_cache_path("storytool", appauthor=False)
+    return getattr(platformdirs.PlatformDirs("storytool", appauthor=False), f"user_{kind}_path")

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from storytool.errors import ModelError
 from storytool.models.manifest import MANIFEST, WEIGHTS, find_trained, shipped_names
 from storytool.progress import Progress
-from storytool.settings import cache_folder
+from storytool.settings import user_folder
 
 # A checkpoint of another format is rebuilt from its trained folder, which is what is kept forever.
 CHECKPOINT_FORMAT = 1
@@ -128,4 +128,4 @@ def _read_manifest(folder: Path) -> dict[str, object]:
 
 
 def _models_folder() -> Path:
-    return cache_folder() / "models"
+    return user_folder("cache") / "models"
