@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import charset_normalizer
@@ -14,6 +15,12 @@ from storytool.story import Edit, Story
 
 _TIMETRAVEL_FIELDS = ("premise", "initial", "counterfactual", "original_ending")
 _PROSE_FIELDS = ("text", "old", "new")
+# Writers have these, and two of them can pass for text.
+_OTHER_FORMATS = {
+    b"%PDF-": "a PDF file",
+    b"{\\rtf": "an RTF file",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
+}
 
 
 @dataclass(frozen=True)
@@ -37,16 +44,38 @@ class Record:
         return self.value
 
 
-def read_text(stream: BinaryIO, name: str) -> str:
-    content = stream.read(MAX_INPUT_BYTES + 1)
+def open_file(name: str) -> BinaryIO:
+    try:
+        return Path(name).open("rb")
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}.") from error
+
+
+def read_bytes(stream: BinaryIO, name: str, head: bytes = b"") -> bytes:
+    """All of a stream, of which `head` has been read already."""
+    content = head + stream.read(max(0, MAX_INPUT_BYTES + 1 - len(head)))
     if len(content) > MAX_INPUT_BYTES:
         raise InputError(f"{name} is over the limit of {MAX_INPUT_BYTES // 10**6} MB. Split it up.")
+    return content
+
+
+def decode(content: bytes, name: str) -> tuple[str, str]:
+    """The text, without any byte-order mark, and its encoding."""
+    for signature, kind in _OTHER_FORMATS.items():
+        if content.startswith(signature):
+            raise InputError(f"{name} is {kind}. Save it as .docx or as plain text.")
     found = charset_normalizer.from_bytes(
         content, cp_isolation=["utf_8", "utf_16", "cp1252"]
     ).best()
     if found is None or "\0" in str(found):
-        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(found)
+        raise InputError(
+            f"{name} is binary, or not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
+        )
+    return str(found), found.encoding
+
+
+def read_text(stream: BinaryIO, name: str) -> str:
+    return decode(read_bytes(stream, name), name)[0]
 
 
 def parse_records(text: str, name: str) -> list[Record]:

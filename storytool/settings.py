@@ -10,6 +10,7 @@ EFFORTS = ("normal", "high")
 
 # Input past these limits is refused at once. Each is far above real use.
 MAX_INPUT_BYTES = 64_000_000
+MAX_UNPACKED_BYTES = 128_000_000
 MAX_STORY_CHARACTERS = 3_000_000
 MAX_RESULTS = 20
 MAX_ENDING_SENTENCES = 20

@@ -1,0 +1,1 @@
+"""Word files: their text, and edits of it as tracked changes."""
