@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Literal
 
-DEFAULT_FREEDOM = 0.5
+DEFAULT_FREEDOM = 0.75
 DEVICES = ("auto", "cuda", "cpu")
 EFFORTS = ("normal", "high")
 

@@ -14,6 +14,7 @@ from storytool.models.backbone import VOCABULARY, Backbone
 from storytool.models.base import BaseModel
 from storytool.models.int8 import Int8Weight
 from storytool.models.kernels import Kernel, Vocabulary
+from storytool_train.recipe import Adapter
 
 # An adapter's output is this multiple of what its matrices give. Exports fold it into `up`.
 GAIN = 2.0
@@ -27,14 +28,23 @@ class _FrozenProduct(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return context.layer.backwards(gradient), None
+        rows = _largest_rows(gradient, context.layer.gradient_share)
+        passed = context.layer.backwards(gradient[rows])
+        return passed.new_zeros(len(gradient), passed.shape[1]).index_copy_(0, rows, passed), None
+
+
+def _largest_rows(gradient: Tensor, share: float) -> Tensor:
+    """The fewest rows that hold this share of the squared gradient. Most tokens hold little."""
+    squares, order = gradient.norm(dim=1).square().sort()
+    return order[squares.cumsum(0) >= (1 - share) * squares.sum()]
 
 
 class FrozenLinear(nn.Module):
     """Passes gradients back through a second, transposed int8 copy of the weight."""
 
-    def __init__(self, forwards: nn.Module, backwards: nn.Module) -> None:
+    def __init__(self, forwards: nn.Module, backwards: nn.Module, gradient_share: float) -> None:
         super().__init__()
+        self.gradient_share = gradient_share
         self.forwards, self.backwards = forwards, backwards
 
     def forward(self, rows: Tensor) -> Tensor:
@@ -53,20 +63,21 @@ class AdaptedLinear(nn.Module):
 
 
 def adapted_backbone(
-    base: BaseModel, *, rank: int, first_layer: int, tap: int, kernel: Kernel, device: torch.device
+    base: BaseModel, model: Adapter, *, kernel: Kernel, device: torch.device
 ) -> Backbone:
     """Layers under `first_layer` get no adapter, and so cost no backward pass."""
 
     def linear(name: str) -> nn.Module:
         matrix = base.matrix(name).to(device)
         weight = Int8Weight.quantize(matrix)
-        if name != VOCABULARY and int(name.split(".")[1]) < first_layer:
+        if name != VOCABULARY and int(name.split(".")[1]) < model.first_layer:
             return kernel(weight)
-        frozen = FrozenLinear(kernel(weight), kernel(Int8Weight.quantize(matrix.T.contiguous())))
+        transposed = Int8Weight.quantize(matrix.T.contiguous())
+        frozen = FrozenLinear(kernel(weight), kernel(transposed), model.gradient_share)
         if name == VOCABULARY:
             return Vocabulary(weight, frozen)
-        return AdaptedLinear(frozen, len(matrix), matrix.shape[1], rank).to(device)
+        return AdaptedLinear(frozen, len(matrix), matrix.shape[1], model.rank).to(device)
 
     return Backbone(
-        base.shape, tap=tap, linear=linear, vector=lambda name: base.vector(name).to(device)
+        base.shape, tap=model.tap, linear=linear, vector=lambda name: base.vector(name).to(device)
     )

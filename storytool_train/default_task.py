@@ -49,14 +49,7 @@ class DefaultTask(Task):
             )
         self.prompts = Prompts(base.tokenizer_file)
         self.dev = dev_examples((row for rows in dev for row in rows), self.prompts)
-        self.backbone = adapted_backbone(
-            base,
-            rank=model.rank,
-            first_layer=model.first_layer,
-            tap=model.tap,
-            kernel=choose_kernel(device),
-            device=device,
-        )
+        self.backbone = adapted_backbone(base, model, kernel=choose_kernel(device), device=device)
         self.head = SketchHead(base.shape.width).to(device)
         self.objective = Objective(
             self.backbone, self.head, self.prompts, model.causal_weight, model.pass_tokens

@@ -11,7 +11,7 @@ from storytool_train.labels import LabelledWindow, label_windows
 
 @dataclass(frozen=True)
 class Rewriting:
-    """With a `seed`, the customizer gets a skeleton like the sketcher's; without, the ideal one."""
+    """A `seed` varies the freedom at which the customizer's skeletons are drawn."""
 
     labelled: LabelledWindow
     prompt: WindowPrompt

@@ -1,6 +1,5 @@
 """The shared backbone's losses: sketching, customizing and ending, in two passes over a batch."""
 
-import math
 import random
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,9 +9,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from storytool.models.backbone import Backbone, Past
+from storytool.models.backbone import Backbone
+from storytool.models.past import Past
 from storytool.models.prompts import Prompts
 from storytool.models.sketch_head import SentenceLogits, SketchHead
+from storytool.settings import DEFAULT_FREEDOM
 from storytool.sketch import Sketch
 from storytool_train.examples import Continuing, Example, Rewriting, split_passes
 from storytool_train.labels import LabelledWindow
@@ -120,22 +121,20 @@ def _sketch_losses(
 def _customizer_script(
     example: Rewriting, logits: Sequence[SentenceLogits], prompts: Prompts
 ) -> Script:
-    """Skeletons come from the sketcher itself, nudged by a random amount towards the ideal.
+    """Skeletons come from the sketcher itself, at about the default freedom.
 
     So the customizer meets the mistakes it will meet in use, and learns how far to trust a blank.
     """
     labelled = example.labelled
-    chance = random.Random(example.seed)
-    nudge = math.inf if example.seed is None else chance.expovariate(1 / 1.2)
-    bar = chance.uniform(-1.2, 0.2)
+    spread = 0 if example.seed is None else random.Random(example.seed).uniform(-0.1, 0.2)
+    bar = 1 - DEFAULT_FREEDOM + spread
     script: Script = []
     for sentence, target, causal, found in zip(
         labelled.window.sentences, labelled.targets, labelled.causal, logits, strict=True
     ):
-        odds = found.causal().detach().logit(eps=1e-6).tolist()
         scores = [
-            -math.inf if word.locked else odd + (nudge if label else -nudge)
-            for word, odd, label in zip(sentence.words, odds, causal, strict=True)
+            -1.0 if word.locked else chance
+            for word, chance in zip(sentence.words, found.causal().tolist(), strict=True)
         ]
         # A sentence that must be edited always gets its likeliest blank.
         blanks = tuple(score > bar or (any(causal) and score == max(scores)) for score in scores)

@@ -52,6 +52,7 @@ class Adapter(_Section):
     tap: Count
     causal_weight: Share = CAUSAL_WEIGHT
     head_rate: Positive = 2.0
+    gradient_share: Annotated[float, Field(gt=0, le=1)] = 1.0
     pass_tokens: Count = PASS_TOKENS
 
 

@@ -96,10 +96,20 @@ def test_all_faults_of_a_recipe_are_reported_at_once(recipe, tmp_path):
     assert_one_line_error(result, "schedule.steps", "model.rnk")
 
 
+def frozen_layer(weight, gradient_share):
+    both_ways = (PortableLinear(Int8Weight.quantize(one)) for one in (weight, weight.T))
+    return FrozenLinear(*both_ways, gradient_share)
+
+
 def test_gradients_pass_through_the_frozen_int8_layer():
     torch.manual_seed(0)
     weight, rows = torch.randn(64, 128), torch.randn(3, 128, requires_grad=True)
-    layer = FrozenLinear(*(PortableLinear(Int8Weight.quantize(one)) for one in (weight, weight.T)))
-    (found,) = torch.autograd.grad(layer(rows).square().sum(), rows)
+    (found,) = torch.autograd.grad(frozen_layer(weight, 1.0)(rows).square().sum(), rows)
     (wanted,) = torch.autograd.grad((rows @ weight.T).square().sum(), rows)
     assert (found - wanted).norm() < 0.02 * wanted.norm()
+
+
+def test_a_gradient_share_drops_only_the_faintest_tokens():
+    rows, sizes = torch.ones(4, 128, requires_grad=True), torch.tensor([[1], [0.01], [2], [0.05]])
+    (found,) = torch.autograd.grad((frozen_layer(torch.eye(128), 0.99)(rows) * sizes).sum(), rows)
+    assert found[:, 0].tolist() == pytest.approx([1, 0, 2, 0], abs=0.02)
