@@ -6,10 +6,10 @@ from storytool.errors import InputError, ModelError, StorytoolError
 from storytool.progress import Progress
 
 if TYPE_CHECKING:
-    from storytool.api import rewrite, skeleton
+    from storytool.api import end, rewrite, skeleton
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "ModelError", "Progress", "StorytoolError", "rewrite", "skeleton"]
+__all__ = ["InputError", "ModelError", "Progress", "StorytoolError", "end", "rewrite", "skeleton"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,28 +1,39 @@
 """The public API, and the way of one story through it."""
 
-import random
 from collections.abc import Mapping, Sequence
+from functools import partial
 from os import PathLike, fspath
+from threading import Lock
 from typing import Any
 
-from storytool.customize import Candidate, customize
+from storytool.alternatives import find_alternatives
+from storytool.customize import customize
 from storytool.draft import mark_draft
+from storytool.endings import addition, choose_endings
 from storytool.errors import InputError
 from storytool.locate import locate_replacements, story_since
-from storytool.models.interfaces import Models
+from storytool.models.interfaces import Models, Search
+from storytool.plot import CLOSING_WORDS, OPENING_WORDS, Plot, plot_from_record
 from storytool.progress import Progress
 from storytool.read import story_from_record
-from storytool.results import Rewrite, Skeleton, describe_skeleton
-from storytool.settings import DEFAULT_FREEDOM, DEVICES, MAX_RESULTS, MAX_STORY_CHARACTERS
+from storytool.results import Ending, Rewrite, Skeleton, describe_ending, describe_skeleton
+from storytool.sentences import MAX_SENTENCE_WORDS, Sentence, split_sentences
+from storytool.settings import (
+    DEFAULT_FREEDOM,
+    DEVICES,
+    EFFORTS,
+    MAX_ENDING_SENTENCES,
+    MAX_RESULTS,
+    MAX_STORY_CHARACTERS,
+)
 from storytool.sketch import Steering
 from storytool.splice import splice, with_changes
-from storytool.story import Edit, Story, apply_edits
-from storytool.words import folded_words
+from storytool.story import Story, apply_edits
+from storytool.words import plain, split_words
 
 StoryInput = Story | Mapping[str, Any] | str
 
-# A sample often repeats an earlier result, so each alternative gets this many tries.
-_TRIES = 3
+_loading = Lock()
 
 
 def rewrite(
@@ -35,6 +46,7 @@ def rewrite(
     blank: str | Sequence[str] = (),
     freedom: float = DEFAULT_FREEDOM,
     n: int = 1,
+    effort: str = "normal",
     seed: int = 0,
     model: str | PathLike[str] = "default",
     device: str = "auto",
@@ -46,28 +58,21 @@ def rewrite(
     `replace`, a dict from old text to new, or give the earlier text as `since`. The other
     arguments are the command's options; `everywhere` is `--all`.
     """
-    if not 1 <= n <= MAX_RESULTS:
-        raise InputError(f"n must be from 1 to {MAX_RESULTS}.")
+    _check_search(n, effort)
     story, progress = _as_story(story, replace, everywhere, since), progress or Progress()
     steering = _steer(story, keep, blank, freedom)
-    models = _load(model, device, progress)
+    attempt = partial(customize, steering, _load(model, device, progress), progress)
 
-    def revised(candidate: Candidate) -> tuple[str, list[Edit]]:
-        edits = splice(story, candidate.wordings)
-        return apply_edits(story.draft, edits), edits
+    def tell(sentence: Sentence, wording: str) -> None:
+        progress.edited(splice(story, [(sentence, wording)]))
 
-    best = customize(steering, models, progress)
-    text, edits = revised(best)
-    seen, others, chance = {tuple(folded_words(text))}, [], random.Random(seed)
-    for _ in range(_TRIES * (n - 1) if any(any(one.blanks) for one in best.sketches) else 0):
-        other = customize(steering, models, progress, chance=chance)
-        other_text, _ = revised(other)
-        if (words := tuple(folded_words(other_text))) not in seen and other.wordings:
-            seen.add(words)
-            others.append((other.log_probability, story.ending(other_text)))
-        if len(others) == n - 1:
-            break
-    alternatives = [ending for _, ending in sorted(others, reverse=True)]
+    best = attempt(Search(wide=effort == "high"), on_wording=tell)
+    edits = splice(story, best.wordings)
+    text = apply_edits(story.draft, edits)
+    alternatives = [
+        story.ending(apply_edits(story.draft, splice(story, other.wordings)))
+        for other in find_alternatives(best, attempt, count=n - 1, seed=seed)
+    ]
     return Rewrite(story.id, text, story.ending(text), with_changes(story, edits), alternatives)
 
 
@@ -87,10 +92,55 @@ def skeleton(
     """Find the words that depend on a change. The arguments are those of `rewrite`."""
     story, progress = _as_story(story, replace, everywhere, since), progress or Progress()
     steering = _steer(story, keep, blank, freedom)
-    sketches = customize(
-        steering, _load(model, device, progress), progress, sketch_only=True
-    ).sketches
-    return describe_skeleton(story, sketches)
+    models = _load(model, device, progress)
+    sketched = customize(steering, models, progress, Search(), sketch_only=True)
+    return describe_skeleton(story, sketched.sketches)
+
+
+def end(
+    story: Mapping[str, Any] | str,
+    *,
+    n: int = 1,
+    sentences: int = 1,
+    start: str = "",
+    effort: str = "normal",
+    seed: int = 0,
+    model: str | PathLike[str] = "default",
+    device: str = "auto",
+    progress: Progress | None = None,
+) -> Ending:
+    """Write an ending for prose, or for a dict with `text` or `plot`.
+
+    The other arguments are the command's options.
+    """
+    _check_search(n, effort)
+    if not 1 <= sentences <= MAX_ENDING_SENTENCES:
+        raise InputError(f"sentences must be from 1 to {MAX_ENDING_SENTENCES}.")
+    story_id, text = (None, story) if isinstance(story, str) else plot_from_record(story)
+    _check_texts(text, start)
+    if len(split_words(start)) > MAX_SENTENCE_WORDS:
+        raise InputError(f"--start is over the limit of {MAX_SENTENCE_WORDS} words. Shorten it.")
+    if not any(map(str.isalnum, text)) or not any(split_sentences(text)):
+        raise InputError("The story is empty. Give it at least a few words to end.")
+    plot, progress = Plot.of(text, sentences=sentences, start=plain(start)), progress or Progress()
+    if None in plot.context:
+        progress.note(
+            f"The story is long, so its ending follows from about its first {OPENING_WORDS} "
+            f"and last {CLOSING_WORDS} words."
+        )
+    ender = _load(model, device, progress).ender
+    endings = choose_endings(plot, ender, n=n, effort=effort, seed=seed)
+    return describe_ending(story_id, text, [addition(text, plot, one) for one in endings])
+
+
+def preload(
+    *,
+    model: str | PathLike[str] = "default",
+    device: str = "auto",
+    progress: Progress | None = None,
+) -> None:
+    """Load the models ahead of their first use. Another thread may be doing the same."""
+    _load(model, device, progress or Progress())
 
 
 def _as_story(
@@ -112,19 +162,30 @@ def _steer(
 ) -> Steering:
     if not 0 <= freedom <= 1:
         raise InputError("freedom must be from 0 to 1.")
-    if max(len(story.text), len(story.draft)) > MAX_STORY_CHARACTERS:
+    _check_texts(story.text, story.draft)
+    keep, blank = ([one] if isinstance(one, str) else one for one in (keep, blank))
+    return Steering(list(mark_draft(story)), keep=keep, blank=blank, freedom=freedom)
+
+
+def _check_search(n: int, effort: str) -> None:
+    if not 1 <= n <= MAX_RESULTS:
+        raise InputError(f"n must be from 1 to {MAX_RESULTS}.")
+    if effort not in EFFORTS:
+        raise InputError(f"effort must be one of {', '.join(EFFORTS)}.")
+
+
+def _check_texts(*texts: str) -> None:
+    if max(map(len, texts)) > MAX_STORY_CHARACTERS:
         raise InputError(
             f"The story is over the limit of {MAX_STORY_CHARACTERS:,} characters. Split it up."
         )
     try:
-        (story.text + story.draft).encode()
+        "".join(texts).encode()
     except UnicodeEncodeError as error:
         broken = ascii(error.object[error.start])
         raise InputError(
             f"The text holds {broken}, which is not a character. Remove it."
         ) from error
-    keep, blank = ([one] if isinstance(one, str) else one for one in (keep, blank))
-    return Steering(list(mark_draft(story)), keep=keep, blank=blank, freedom=freedom)
 
 
 def _load(model: str | PathLike[str], device: str, progress: Progress) -> Models:
@@ -133,4 +194,5 @@ def _load(model: str | PathLike[str], device: str, progress: Progress) -> Models
     # Imported last, so that bad input is refused before torch has to load.
     from storytool.models.load import load_models
 
-    return load_models(fspath(model), device, progress)
+    with _loading:
+        return load_models(fspath(model), device, progress)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from storytool.align import hunks_around_locks
-from storytool.sentences import Sentence
+from storytool.sentences import Sentence, has_stop
 from storytool.sketch import BLANK, Sketch
 from storytool.windows import Window
 from storytool.words import Word, find_phrase, plain_words, split_words
@@ -19,14 +19,13 @@ def why_unfit(wording: str, sketch: Sketch, window: Window) -> str | None:
         return None
     if hunks_around_locks(sketch.sentence.words, plain_words(wording)) is None:
         return "a kept word is gone"
-    if _open_marks(wording) != _open_marks(old):
+    if open_marks(wording) != open_marks(old):
         return "a quotation mark or bracket has lost its partner"
     if not wording:
         return None
-    if not any(map(str.isalnum, wording)) or (_has_stop(old) and not _has_stop(wording)):
+    if not any(map(str.isalnum, wording)) or (has_stop(old) and not has_stop(wording)):
         return "it is cut off"
-    strange = {one for one in set(wording) - set(old) if not one.isprintable() or one == "\ufffd"}
-    if strange or wording.count(BLANK) > old.count(BLANK):
+    if has_stray_mark(wording, old):
         return "it has a stray mark"
     if any(wording in (one.text, one.was) for one in (*window.context, *window.sentences) if one):
         return "it repeats another sentence"
@@ -63,11 +62,13 @@ def last_resort(sketch: Sketch) -> str:
     )
 
 
-def _has_stop(text: str) -> bool:
-    return text.rstrip("\"')]*_ ").endswith((".", "!", "?", "…", "—"))
+def has_stray_mark(wording: str, old: str) -> bool:
+    """A blank, a control character or half of a character, which `old` did not have."""
+    strange = any(not one.isprintable() or one == "\ufffd" for one in set(wording) - set(old))
+    return strange or wording.count(BLANK) > old.count(BLANK)
 
 
-def _open_marks(text: str) -> tuple[int, ...]:
+def open_marks(text: str) -> tuple[int, ...]:
     words = plain_words(text)
     # An apostrophe after an s is likelier a possessive than a closing quote.
     singles = words.count("'") - text.count("s' ")

@@ -1,41 +1,50 @@
 """Customize: carry the changes through a draft, window by window."""
 
-import random
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from storytool.choose import last_resort, why_unfit
-from storytool.models.interfaces import Models
+from storytool.models.interfaces import Fill, Models, Search
 from storytool.progress import Progress
 from storytool.sentences import Sentence
 from storytool.sketch import Sketch, Steering
 from storytool.windows import Walk
+from storytool.words import folded_words
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """Each sentence's sketch, new wordings for some, and how likely the customizer finds those."""
+    """One rewrite: each sentence's sketch, and a fill for each that has a blank."""
 
     sketches: list[Sketch]
-    wordings: list[tuple[Sentence, str]]
-    log_probability: float
+    fills: list[tuple[Sentence, Fill]]
+
+    @property
+    def wordings(self) -> list[tuple[Sentence, str]]:
+        return [(one, fill.text) for one, fill in self.fills if fill.text != one.text]
+
+    @property
+    def score(self) -> float:
+        return sum(fill.score for _, fill in self.fills)
+
+    @property
+    def gist(self) -> tuple[tuple[object, ...], ...]:
+        """The same for two rewrites that differ only in letter case or spacing."""
+        return tuple((one.start, *folded_words(text)) for one, text in self.wordings)
 
 
 def customize(
     steering: Steering,
     models: Models,
     progress: Progress,
+    search: Search,
     *,
-    chance: random.Random | None = None,
+    on_wording: Callable[[Sentence, str], None] = lambda *_: None,
     sketch_only: bool = False,
 ) -> Candidate:
-    """With `chance` the wordings are sampled; without, they are the likeliest.
-
-    A window's sketch depends on the edits before it, so `sketch_only` spares just the last.
-    """
+    """A window's sketch depends on the edits before it, so `sketch_only` spares just the last."""
     walk = Walk(steering.sentences)
-    all_sketches: list[Sketch] = []
-    wordings: list[tuple[Sentence, str]] = []
-    log_probability = 0.0
+    candidate = Candidate([], [])
     for number, window in enumerate(walk, 1):
         if len(walk) > 1:
             progress.update("Reading the story", number - 1, len(walk))
@@ -44,17 +53,17 @@ def customize(
         else:
             causal = models.sketcher.sketch(window)
         sketches = list(map(steering.sketch, window.sentences, causal))
-        all_sketches += sketches
+        candidate.sketches.extend(sketches)
         if (sketch_only and number == len(walk)) or not any(any(one.blanks) for one in sketches):
             continue
-        for position, fill in models.customizer.customize(window, sketches, chance).items():
+        for position, fill in models.customizer.customize(window, sketches, search):
             sketch = sketches[position]
             # Checked here, so that the promises hold whichever model wrote it.
             wording = last_resort(sketch) if why_unfit(fill.text, sketch, window) else fill.text
-            log_probability += fill.log_probability
+            candidate.fills.append((sketch.sentence, Fill(wording, fill.score)))
             if wording != sketch.sentence.text:
-                wordings.append((sketch.sentence, wording))
                 walk.revise(position, wording)
+                on_wording(sketch.sentence, wording)
     if len(walk) > 1:
         progress.update("Reading the story", len(walk), len(walk))
-    return Candidate(all_sketches, wordings, log_probability)
+    return candidate

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from storytool.sketch import Sketch, blank_out
-from storytool.story import Edit, Story, invert_edits
+from storytool.story import Edit, Story, apply_edits, invert_edits
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,34 @@ class Skeleton:
     skeleton: str
     words: list[SkeletonWord]
     sentences: list[AffectedSentence]
+
+
+@dataclass(frozen=True)
+class Ending:
+    """`text` is the story with `ending`, which has no joining space.
+
+    `insertions` are edits of the input: one that puts `ending` in, and one for each alternative.
+    """
+
+    id: Any
+    text: str
+    ending: str
+    alternatives: list[str]
+    insertions: list[Edit]
+
+    @property
+    def edit(self) -> Edit:
+        return self.insertions[0]
+
+    def text_with(self, alternative: str) -> str:
+        story = apply_edits(self.text, invert_edits([self.edit]))
+        return apply_edits(story, [self.insertions[1 + self.alternatives.index(alternative)]])
+
+
+def describe_ending(story_id: Any, text: str, additions: Sequence[str]) -> Ending:
+    insertions = [Edit.at(len(text.rstrip()), "", addition) for addition in additions]
+    ending, *others = (addition.lstrip() for addition in additions)
+    return Ending(story_id, apply_edits(text, insertions[:1]), ending, others, insertions)
 
 
 def describe_skeleton(story: Story, sketches: Sequence[Sketch]) -> Skeleton:

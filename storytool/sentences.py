@@ -68,6 +68,11 @@ class Sentence:
         return self.words[-1].end
 
 
+def has_stop(text: str) -> bool:
+    """Whether plain text ends as a whole sentence does."""
+    return text.rstrip("\"')]*_ ").endswith((".", "!", "?", "…", "—"))
+
+
 def split_sentences(text: str) -> Iterator[Sentence]:
     story = _NOT_STORY.sub(lambda match: " " * len(match[0]), text)
     for match in _PARAGRAPH.finditer(story):

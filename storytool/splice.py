@@ -1,7 +1,8 @@
 """Splice: put new wordings into the draft as the smallest edits, in the draft's own style."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from storytool.align import hunk_edit, hunks_around_locks
 from storytool.sentences import Sentence
@@ -14,12 +15,12 @@ _OPENING = re.compile(r"(?<![^\s(\[—*_\"'“‘])[\"'](?=[\w\"'*_])")
 def splice(story: Story, wordings: Iterable[tuple[Sentence, str]]) -> list[Edit]:
     """The edits of the draft that give these sentences, in order, their new wordings."""
     draft = story.draft
-    curls = _curls(draft)
+    styled = quote_style(draft)
     changed = [(undo.start, undo.end) for undo in invert_edits(story.changes)]
     edits: list[Edit] = []
     for sentence, wording in wordings:
         if wording:
-            edits += _sentence_edits(draft, sentence, _curl(wording, curls))
+            edits += _sentence_edits(draft, sentence, styled(wording))
             continue
         start = sentence.start
         floor = max((end for _, end in changed if end <= start), default=0)
@@ -71,14 +72,16 @@ def _sentence_edits(draft: str, sentence: Sentence, wording: str) -> list[Edit]:
     return [hunk_edit(hunk, draft, sentence.words, wording, words) for hunk in hunks]
 
 
-def _curls(draft: str) -> dict[str, str]:
-    """The opening and closing forms of each straight quote that the draft mostly curls."""
+@lru_cache(maxsize=1)
+def quote_style(draft: str) -> Callable[[str], str]:
+    """A function that curls each kind of straight quote that the draft mostly curls."""
     forms = {'"': "“”", "'": "‘’"}
     curly = {mark: sum(map(draft.count, pair)) - draft.count(mark) for mark, pair in forms.items()}
     # A draft that never uses one kind is judged by the other.
-    return {mark: pair for mark, pair in forms.items() if (curly[mark] or sum(curly.values())) > 0}
+    curls = {mark: pair for mark, pair in forms.items() if (curly[mark] or sum(curly.values())) > 0}
 
+    def styled(wording: str) -> str:
+        opened = _OPENING.sub(lambda quote: curls.get(quote[0], quote[0])[0], wording)
+        return opened.translate({ord(mark): pair[1] for mark, pair in curls.items()})
 
-def _curl(wording: str, curls: dict[str, str]) -> str:
-    opened = _OPENING.sub(lambda quote: curls.get(quote[0], quote[0])[0], wording)
-    return opened.translate({ord(mark): pair[1] for mark, pair in curls.items()})
+    return styled

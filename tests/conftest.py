@@ -27,6 +27,7 @@ STORY = {
 }
 REWRITTEN = "The cat purred all night. Mia slept badly. She still loved the cat."
 HARMLESS = STORY | {"counterfactual": "She found a dog."}
+PLOT, ENDING = ["Mia wanted a pet.", "She got a dog."], "She still loved the dog."
 
 RECIPE = """
 task = "default"
@@ -35,12 +36,16 @@ base = {base}
 rank = 16
 tap = 2
 [schedule]
-steps = 120
+steps = 150
 batch = 2
 learning_rate = 4e-3
-evaluate_every = 60
+evaluate_every = 75
 [[train]]
 files = {stories}
+[[train]]
+files = {plots}
+use = "end"
+share = 0.3
 [[dev]]
 files = {stories}
 """
@@ -131,13 +136,15 @@ def stories(tmp_path_factory):
 @pytest.fixture(scope="session")
 def recipe(base, stories):
     path = stories.with_name("recipe.toml")
-    path.write_text(RECIPE.format(base=json.dumps(str(base)), stories=json.dumps(str(stories))))
+    plots = write_lines(stories.with_name("plots.jsonl"), [{"plot": PLOT, "ending": ENDING}])
+    files = {"base": base, "stories": stories, "plots": plots}
+    path.write_text(RECIPE.format(**{name: json.dumps(str(one)) for name, one in files.items()}))
     return path
 
 
 @pytest.fixture(scope="session")
 def model(recipe, tmp_path_factory):
-    """Has learnt STORY and HARMLESS by heart. Its checkpoint is in the shared home."""
+    """Has learnt STORY, HARMLESS and ENDING by heart. Its checkpoint is in the shared home."""
     folder = tmp_path_factory.mktemp("run")
     assert run_train("run", recipe, "--out", folder, "--device", "cpu").exit_code == 0
     assert run("models", "pull", folder / "model").exit_code == 0

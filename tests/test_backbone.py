@@ -8,11 +8,12 @@ from transformers import LlamaForCausalLM
 
 from storytool import Progress
 from storytool.models import kernels
-from storytool.models.backbone import Past
 from storytool.models.checkpoint import Checkpoint, Trained
 from storytool.models.decode import Tape, decode
 from storytool.models.device import choose_kernel
 from storytool.models.int8 import Int8Weight
+from storytool.models.passes import run, together
+from storytool.models.past import Past
 from storytool.models.store import Slot
 from storytool_train.precision import sixteen_bit_model
 
@@ -101,27 +102,42 @@ def test_reading_in_parts_or_in_company_changes_nothing(model):
     (whole,) = backbone([(Past(), TOKENS)])
     _, rest = backbone([(Past(), TOKENS[::-1]), (whole.past.first(20), TOKENS[20:])])
     assert error(rest.final, whole.final[20:]) < 1e-4
+    for cut in 10, 20, 30:  # in the shared part of the past, at its end, and after it
+        (again,) = backbone([(rest.past.first(cut), TOKENS[cut:])])
+        assert error(again.final, whole.final[cut:]) < 1e-4
 
 
-@torch.inference_mode()
-def test_guessing_saves_passes_and_changes_no_token(model):
+def greedy(tokens, count, guess=lambda _: ()):
+    return decode(
+        Tape(tuple(tokens), Past()),
+        choose=lambda _, offer: int(offer.argmax()),
+        done=lambda _: False,
+        limit=len(tokens) + count,
+        guess=guess,
+    )
+
+
+def counting_passes(model):
     backbone, passes = load(model, kernels.PortableLinear).backbone, []
     backbone.register_forward_hook(lambda *_: passes.append(1))
+    return backbone, passes
 
-    def written(guess):
-        passes.clear()
-        tape = Tape(tuple(TOKENS), Past())
-        options = {
-            "choose": lambda _, row: int(row.argmax()),
-            "stop": -1,
-            "limit": len(TOKENS) + 24,
-        }
-        return decode(backbone, tape, guess=guess, **options).tokens
 
-    plain = written(lambda _: ())
+def test_guessing_saves_passes_and_changes_no_token(model):
+    backbone, passes = counting_passes(model)
+    plain = run(backbone, greedy(TOKENS, 24)).tokens
     assert len(passes) == 24
-    assert written(lambda tokens: [*plain[len(tokens) :][:2], 5, 6]) == plain
-    assert len(passes) <= 8
+    guessing = greedy(TOKENS, 24, lambda tokens: [*plain[len(tokens) :][:2], 5, 6])
+    assert run(backbone, guessing).tokens == plain
+    assert len(passes) <= 24 + 8
+
+
+def test_jobs_share_passes_and_change_no_token(model):
+    backbone, passes = counting_passes(model)
+    wanted = [(TOKENS, 3), (TOKENS[5:], 9), (TOKENS, 0)]
+    shared = run(backbone, together(greedy(*one) for one in wanted))
+    assert len(passes) == 9
+    assert [one.tokens for one in shared] == [run(backbone, greedy(*one)).tokens for one in wanted]
 
 
 def test_text_cannot_spell_a_control_token(model):

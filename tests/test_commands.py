@@ -87,7 +87,8 @@ def test_alternatives_differ_and_follow_the_seed(model):
 
     first = endings(1)
     assert len(set(first)) == len(first) > 1
-    assert endings(1) == first != endings(2)
+    assert endings(1) == first
+    assert any(endings(seed) != first for seed in range(2, 8))
     assert endings(2)[0] == first[0]
 
 

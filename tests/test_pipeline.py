@@ -25,9 +25,9 @@ class Scripted:
         self.windows.append(window)
         return [[0.9 * (one.text in self.wordings)] * len(one.words) for one in window.sentences]
 
-    def customize(self, window, sketches, chance):
+    def customize(self, window, sketches, search):
         texts = {i: one.sentence.text for i, one in enumerate(sketches) if any(one.blanks)}
-        return {i: Fill(self.wordings.get(text, text), 0.0) for i, text in texts.items()}
+        return ((i, Fill(self.wordings.get(text, text), 0.0)) for i, text in texts.items())
 
 
 class Erratic:
@@ -40,7 +40,7 @@ class Erratic:
         chance = random.Random(self.seed)
         return [[chance.random() ** 4 for _ in one.words] for one in window.sentences]
 
-    def customize(self, window, sketches, chance):
+    def customize(self, window, sketches, search):
         chance = random.Random(self.seed)
 
         def garble(text):
@@ -49,16 +49,16 @@ class Erratic:
             words = [new for word, way in picks for new in ([word] if way is None else way)]
             return " ".join(words) if chance.random() < 0.8 else ""
 
-        return {
-            i: Fill(garble(one.sentence.text), 0.0)
+        return (
+            (i, Fill(garble(one.sentence.text), 0.0))
             for i, one in enumerate(sketches)
             if any(one.blanks)
-        }
+        )
 
 
 def call(function, model, story, **options):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(api, "_load", lambda *_: Models(model, model))
+        patch.setattr(api, "_load", lambda *_: Models(model, model, model))
         return function(story, **options)
 
 

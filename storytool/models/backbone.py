@@ -12,6 +12,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from storytool.errors import InputError
+from storytool.models.past import Memory, Past, attend
+
 VOCABULARY = "embed_tokens"
 # Each linear layer, and the published layers that are stacked to make it.
 FUSED_LAYERS = {
@@ -44,22 +47,13 @@ class Shape:
             norm_eps=config["rms_norm_eps"],
         )
 
-
-@dataclass(frozen=True)
-class Past:
-    """Keys and values of the tokens read so far, [kv_heads, tokens, head width] for each layer.
-
-    It never changes, so any number of continuations can start from one.
-    """
-
-    layers: tuple[tuple[Tensor, Tensor], ...] = ()
-
-    @property
-    def length(self) -> int:
-        return self.layers[0][0].shape[1] if self.layers else 0
-
-    def first(self, count: int) -> "Past":
-        return Past(tuple((keys[:, :count], values[:, :count]) for keys, values in self.layers))
+    def check_room(self, prompt_tokens: int) -> None:
+        """A prompt, and all that is written after it, must fit the context."""
+        if 4 * prompt_tokens > self.context:
+            raise InputError(
+                f"A passage of the text comes to {prompt_tokens:,} tokens, too many for its "
+                "few words. Remove what is not English prose, or put it in a code block."
+            )
 
 
 @dataclass(frozen=True)
@@ -114,24 +108,19 @@ class Backbone(nn.Module):
         places = [past.length + i for past, tokens in requests for i in range(len(tokens))]
         angles = torch.tensor(places, device=self.device)[:, None] * self.frequencies
         turn = angles.cos().repeat(1, 2), torch.cat([-angles.sin(), angles.sin()], dim=1)
-        masks = [self._causal_mask(past.length, len(tokens)) for past, tokens in requests]
-        memories: list[list[tuple[Tensor, Tensor]]] = [[] for _ in requests]
+        memories: list[list[Memory]] = [[] for _ in requests]
 
         state = tapped = self.vocabulary.rows(torch.tensor(ids, device=self.device))
         block: Any
         for depth, block in enumerate(self.layers):
             heads = self._split_heads(block.qkv(self._norm(state, block.attention_norm)), *turn)
             attended = []
-            for (past, _), mask, memory, queries, keys, values in zip(
-                requests, masks, memories, *(part.split(counts, 1) for part in heads), strict=True
+            for (past, _), kept, queries, keys, values in zip(
+                requests, memories, *(part.split(counts, 1) for part in heads), strict=True
             ):
-                earlier = past.layers[depth] if past.layers else (keys[:, :0], values[:, :0])
-                keys, values = torch.cat([earlier[0], keys], 1), torch.cat([earlier[1], values], 1)
-                memory.append((keys, values))
-                mixed = functional.scaled_dot_product_attention(
-                    queries[None], keys[None], values[None], attn_mask=mask, enable_gqa=True
-                )
-                attended.append(mixed[0].transpose(0, 1).flatten(1))
+                mixed, memory = attend(queries, keys, values, past.memory(depth))
+                kept.append(memory)
+                attended.append(mixed.transpose(0, 1).flatten(1))
             state = state + block.out(torch.cat(attended))
             gate, up = block.gate_up(self._norm(state, block.mlp_norm)).chunk(2, dim=1)
             state = state + block.down(functional.silu(gate) * up)
@@ -157,6 +146,3 @@ class Backbone(nn.Module):
         placed = placed * cos + placed.roll(self.head_width // 2, dims=2) * sin
         queries, keys = placed.split([heads, kv_heads])
         return queries, keys, values
-
-    def _causal_mask(self, earlier: int, new: int) -> Tensor:
-        return torch.full((new, earlier + new), -torch.inf, device=self.device).triu(earlier + 1)

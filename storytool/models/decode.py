@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from storytool.models.backbone import Backbone, Past
+from storytool.models.passes import Job, Request
+from storytool.models.past import Past
 
-GUESS_TOKENS = 7
+GUESS_TOKENS = 5
 
 # From the tokens so far and the log-probabilities of the next, the next.
 Chooser = Callable[[Sequence[int], Tensor], int]
@@ -31,28 +32,36 @@ class Tape:
         # The last token is left unread: reading it is what gives the next one's logits.
         return Tape(self.tokens[:count], self.past.first(count - 1))
 
+    def request(self, offers: int) -> Request:
+        return Request(self.past, self.tokens[self.past.length :], offers)
+
 
 def decode(
-    backbone: Backbone,
     tape: Tape,
     *,
     choose: Chooser,
-    guess: Callable[[Sequence[int]], Sequence[int]],
-    stop: int,
+    done: Callable[[Sequence[int]], bool],
     limit: int,
-) -> Tape:
-    """Go on to `stop`, or to `limit` tokens in all."""
-    while len(tape.tokens) < limit and tape.tokens[-1] != stop:
+    guess: Callable[[Sequence[int]], Sequence[int]] = lambda _: (),
+) -> Job[Tape]:
+    """Go on until `done`, or to `limit` tokens in all."""
+    while len(tape.tokens) < limit and not done(tape.tokens):
         guessed = list(guess(tape.tokens))[: min(GUESS_TOKENS, limit - len(tape.tokens) - 1)]
-        (reading,) = backbone([(tape.past, [*tape.tokens[tape.past.length :], *guessed])])
-        rows = backbone.logits(reading.final[-len(guessed) - 1 :]).log_softmax(1).cpu()
+        (answer,) = yield [tape.plus(guessed).request(len(guessed) + 1)]
         tokens = list(tape.tokens)
-        for row, expected in zip(rows, [*guessed, None], strict=True):
+        for row, expected in zip(answer.offers, [*guessed, None], strict=True):
             tokens.append(choose(tokens, row))
-            if tokens[-1] != expected or tokens[-1] == stop:
+            if tokens[-1] != expected or done(tokens):
                 break
-        tape = Tape(tuple(tokens), reading.past).first(len(tokens))
+        tape = Tape(tuple(tokens), answer.reading.past).first(len(tokens))
     return tape
+
+
+def follow(tape: Tape, tokens: Sequence[int]) -> Job[tuple[Tape, Tensor]]:
+    """Take these tokens as written, and give what was offered in the place of each."""
+    start = tape.first(len(tape.tokens))
+    (answer,) = yield [start.plus(tokens[:-1]).request(len(tokens))]
+    return Tape((*tape.tokens, *tokens), answer.reading.past), answer.offers
 
 
 def place_in_draft(written: Sequence[int], draft: Sequence[int]) -> int | None:

@@ -1,70 +1,76 @@
 """The default sketcher and customizer: one backbone, and one reading of a window for both."""
 
-import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import torch
 
-from storytool.choose import last_resort, why_unfit
-from storytool.errors import InputError
-from storytool.models.backbone import Backbone, Past, Reading
+from storytool.choose import last_resort
+from storytool.models.backbone import Backbone, Reading
+from storytool.models.candidates import Breadth, WordingSearch
 from storytool.models.decode import Tape
-from storytool.models.filler import Filler
-from storytool.models.interfaces import Fill
+from storytool.models.interfaces import Fill, Search
+from storytool.models.passes import run
+from storytool.models.past import Past
 from storytool.models.prompts import Prompts, WindowPrompt
 from storytool.models.sketch_head import SketchHead
 from storytool.sketch import Sketch
 from storytool.windows import Window
 
-ATTEMPTS = 3
-# What it costs a candidate to have a sentence for which no attempt was fit.
+NORMAL = Breadth(rounds=1, branches=3, margin=2.0)
+WIDE = Breadth(rounds=3, branches=4, margin=5.0)
+# What it costs a result to have a sentence for which no wording was fit.
 GIVEN_UP = -30.0
+# What a wording loses for each earlier result that has it.
+USED = 2.0
 
 
 class DefaultModel:
     def __init__(self, backbone: Backbone, head: SketchHead, prompts: Prompts) -> None:
         self.backbone, self.head, self.prompts = backbone, head, prompts
-        self._last_read: tuple[list[int], Reading] | None = None
+        self._last_read: tuple[Window, WindowPrompt, Reading] | None = None
 
     @torch.inference_mode()
     def sketch(self, window: Window) -> list[list[float]]:
-        prompt = self.prompts.window(window)
-        logits = self.head(self._read(prompt).tapped, window, prompt)
-        return [sentence.causal().tolist() for sentence in logits]
+        prompt, reading = self._read(window)
+        return [one.causal().tolist() for one in self.head(reading.tapped, window, prompt)]
+
+    def customize(
+        self, window: Window, sketches: Sequence[Sketch], search: Search
+    ) -> Iterator[tuple[int, Fill]]:
+        prompt, reading = self._read(window)
+        tape = Tape(tuple(prompt.tokens), reading.past)
+        breadth = WIDE if search.wide or search.chance else NORMAL
+        for position, sketch in enumerate(sketches):
+            if not any(sketch.blanks):
+                continue
+            searching = WordingSearch(self.prompts, tape, sketch, window)
+            if not (wordings := run(self.backbone, searching.run(breadth))):
+                fill = Fill(last_resort(sketch), GIVEN_UP)
+                tape = searching.tape.plus(self.prompts.answer(fill.text))
+            else:
+                fills = [Fill(one.text, one.log_probability) for one in wordings]
+                fill = _pick(fills, sketch, search)
+                tape = wordings[fills.index(fill)].tape
+            yield position, fill
 
     @torch.inference_mode()
-    def customize(
-        self, window: Window, sketches: Sequence[Sketch], chance: random.Random | None
-    ) -> dict[int, Fill]:
-        prompt = self.prompts.window(window)
-        tape = Tape(tuple(prompt.tokens), self._read(prompt).past)
-        fills = {}
-        for position, sketch in enumerate(sketches):
-            if any(sketch.blanks):
-                fills[position], tape = self._fill(tape, sketch, window, chance)
-        return fills
-
-    def _fill(
-        self, tape: Tape, sketch: Sketch, window: Window, chance: random.Random | None
-    ) -> tuple[Fill, Tape]:
-        for attempt in range(ATTEMPTS):
-            retry = random.Random(attempt) if attempt else None
-            filler = Filler(self.backbone, self.prompts, tape, sketch, chance or retry)
-            fill = filler.fill()
-            if fill and not why_unfit(fill.text, sketch, window):
-                return fill, filler.tape
-        text = last_resort(sketch)
-        return Fill(text, GIVEN_UP), filler.tape.first(filler.start).plus(self.prompts.answer(text))
-
-    def _read(self, prompt: WindowPrompt) -> Reading:
-        # The window, its skeletons and their wordings must all fit.
-        if 4 * len(prompt.tokens) > self.backbone.shape.context:
-            raise InputError(
-                f"A passage of the text comes to {len(prompt.tokens):,} tokens, too many for its "
-                "few words. Remove what is not English prose, or put it in a code block."
-            )
+    def _read(self, window: Window) -> tuple[WindowPrompt, Reading]:
         last = self._last_read
-        if last is None or last[0] != prompt.tokens:
-            self._last_read = None  # free the old states first
-            last = self._last_read = prompt.tokens, self.backbone([(Past(), prompt.tokens)])[0]
-        return last[1]
+        if last is None or last[0] != window:
+            self._last_read = last = None  # free the old states first
+            prompt = self.prompts.window(window)
+            self.backbone.shape.check_room(len(prompt.tokens))
+            last = self._last_read = window, prompt, self.backbone([(Past(), prompt.tokens)])[0]
+        return last[1:]
+
+
+def _pick(fills: Sequence[Fill], sketch: Sketch, search: Search) -> Fill:
+    best, chance, sentence = max(fills, key=lambda one: one.score), search.chance, sketch.sentence
+    if chance is None:
+        return best
+    # An alternative may differ in how it mends a sentence, but never by leaving it broken.
+    others = [one for one in fills if one is best or one.text != sentence.text]
+    scores = torch.tensor(
+        [one.score - USED * search.used[sentence.start, one.text] for one in others]
+    )
+    return chance.choices(others, scores.softmax(0).tolist())[0]

@@ -1,6 +1,5 @@
 """Write one sentence from its skeleton, keeping to the words that must stay and must go."""
 
-import random
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -9,77 +8,56 @@ from torch import Tensor
 
 from storytool.align import locked_runs
 from storytool.choose import banned_words
-from storytool.models.backbone import Backbone
 from storytool.models.decode import Tape, decode, place_in_draft
-from storytool.models.interfaces import Fill
+from storytool.models.passes import Job
 from storytool.models.prompts import Prompts
 from storytool.sketch import Sketch
-from storytool.words import Word, find_phrase, plain, spaced_words, split_words
+from storytool.words import Word, find_phrase, split_words
 
-# Sampling ignores tokens less likely than this share of the likeliest.
-SAMPLING_FLOOR = 0.05
 MAX_VETOES = 12
+
+# By the sentence's tokens so far, the log-probabilities of the next.
+Offers = dict[tuple[int, ...], Tensor]
 
 
 class Filler:
-    """One attempt at one sentence. `tape` grows as it writes."""
+    """Finishes the wording that begins at `start` on `tape`, and adds to `offers` as it goes."""
 
     def __init__(
-        self,
-        backbone: Backbone,
-        prompts: Prompts,
-        tape: Tape,
-        sketch: Sketch,
-        chance: random.Random | None,
+        self, prompts: Prompts, sketch: Sketch, tape: Tape, start: int, offers: Offers
     ) -> None:
-        self.backbone, self.prompts, self.sketch, self.chance = backbone, prompts, sketch, chance
-        self.tape = tape.plus(prompts.skeleton(sketch.skeleton))
-        self.start = len(self.tape.tokens)
+        self.prompts, self.sketch, self.offers = prompts, sketch, offers
+        self.tape, self.start = tape, start
         self.draft = prompts.sentence(sketch.sentence.text)
-        self.limit = self.start + 2 * len(self.draft) + 24
-        # Both by the tokens before: what was offered there, and what may not be chosen there.
-        self.offers: dict[tuple[int, ...], Tensor] = {}
+        self.limit = start + 2 * len(self.draft) + 24
         self.vetoes: dict[tuple[int, ...], list[int]] = defaultdict(list)
 
     @property
     def written(self) -> tuple[int, ...]:
         return self.tape.tokens[self.start :]
 
-    def fill(self) -> Fill | None:
-        """None if the sentence ran on without an end."""
+    def fill(self) -> Job[Tape]:
+        """A sentence that runs on is left without its closing token."""
         words = self.sketch.sentence.words
-        runs = locked_runs(words)
         settled = 0  # tokens that hold the locked runs so far, and are never taken back
-        finished = False
-        for run in runs:
-            if run.start and not finished:
-                self._write(settled)
-                finished = True
-            if not finished or (end := self._end_of(words[run.start : run.stop], settled)) is None:
-                self._force(
-                    self.prompts.encode("".join(spaced_words(words)[run.start : run.stop])), settled
-                )
-                end, finished = len(self.written), False
+        for run in locked_runs(words):
+            if run.start:
+                yield from self._write(settled)
+            if (end := self._end_of(words[run.start : run.stop], settled)) is None:
+                self._force(self.prompts.words(words, run), settled)
+                end = len(self.written)
             settled = end
-        if not finished:
-            self._write(settled)
-        if self.written[-1:] != (self.prompts.close,):
-            return None
-        offered = [
-            (self.offers.get(self.written[:i]), token) for i, token in enumerate(self.written)
-        ]
-        log_probability = sum(row[token].item() for row, token in offered if row is not None)
-        return Fill(plain(self.prompts.decode(self.written)), log_probability)
+        yield from self._write(settled)
+        return self.tape
 
-    def _write(self, settled: int) -> None:
+    def _write(self, settled: int) -> Job[None]:
         """Write to the end. When a banned word appears, go back and veto its first token."""
         for _ in range(MAX_VETOES):
-            self.tape = decode(
-                self.backbone,
+            self.tape = yield from decode(
                 self.tape,
                 choose=self._choose,
                 guess=self._guess,
-                stop=self.prompts.close,
+                done=lambda tokens: tokens[-1] == self.prompts.close,
                 limit=self.limit,
             )
             banned = banned_words(self.prompts.decode(self.written), self.sketch)
@@ -120,11 +98,5 @@ class Filler:
         written = tuple(tokens[self.start :])
         self.offers[written] = offer
         scores = offer.clone()
-        scores[
-            [*self.prompts.control_tokens - {self.prompts.close}, *self.vetoes[written]]
-        ] = -torch.inf
-        if self.chance is None:
-            return int(scores.argmax())
-        odds = (scores - scores.max()).exp()
-        (likely,) = (odds >= SAMPLING_FLOOR).nonzero(as_tuple=True)
-        return self.chance.choices(likely.tolist(), odds[likely].tolist())[0]
+        scores[[*self.prompts.never_written, *self.vetoes[written]]] = -torch.inf
+        return int(scores.argmax())

@@ -1,20 +1,35 @@
 """What the text logic asks of a family of models."""
 
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
+from storytool.plot import Plot
 from storytool.sketch import Sketch
 from storytool.windows import Window
 
 
 @dataclass(frozen=True)
 class Fill:
-    """A sentence's new wording, in plain spelling. An empty one drops the sentence."""
+    """New text, in plain spelling, and how good the model thinks it: the higher the better."""
 
     text: str
-    log_probability: float
+    score: float
+
+
+@dataclass(frozen=True)
+class Search:
+    """How to look for a result.
+
+    An alternative has a `chance`, and steers away from the wordings that earlier results `used`,
+    which are counted by their sentence's offset and their text.
+    """
+
+    wide: bool = False
+    chance: random.Random | None = None
+    used: Counter[tuple[int, str]] = field(default_factory=Counter)
 
 
 class Sketcher(Protocol):
@@ -24,12 +39,18 @@ class Sketcher(Protocol):
 
 class Customizer(Protocol):
     def customize(
-        self, window: Window, sketches: Sequence[Sketch], chance: random.Random | None
-    ) -> dict[int, Fill]:
-        """A fill for each sentence with a blank, by position. With `chance`, sampled."""
+        self, window: Window, sketches: Sequence[Sketch], search: Search
+    ) -> Iterator[tuple[int, Fill]]:
+        """The position and wording of each sentence with a blank. An empty one drops it."""
+
+
+class Ender(Protocol):
+    def end(self, plot: Plot, count: int, chance: random.Random) -> list[Fill]:
+        """`count` tries at an ending. Each begins with `plot.begun`."""
 
 
 @dataclass(frozen=True)
 class Models:
     sketcher: Sketcher
     customizer: Customizer
+    ender: Ender

@@ -8,6 +8,7 @@ from safetensors import SafetensorError
 from storytool.errors import ModelError
 from storytool.models.checkpoint import DAMAGE, Checkpoint, Trained, write_checkpoint
 from storytool.models.device import choose_device, choose_kernel
+from storytool.models.ender import DefaultEnder
 from storytool.models.interfaces import Models
 from storytool.models.manifest import MANIFEST, WEIGHTS, find_trained
 from storytool.models.store import Slot, human_size
@@ -32,7 +33,7 @@ def load_models(name: str, device_name: str, progress: Progress) -> Models:
                 f"The checkpoint in {slot.folder} is damaged ({error}). "
                 f"Rebuild it with: storytool models pull {shlex.quote(name)}"
             ) from error
-        _loaded[key] = Models(sketcher=model, customizer=model)
+        _loaded[key] = Models(model, model, DefaultEnder(model.backbone, model.prompts))
     return _loaded[key]
 
 

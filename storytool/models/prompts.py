@@ -17,7 +17,7 @@ from tokenizers import Tokenizer
 from storytool.errors import ModelError
 from storytool.sentences import Sentence
 from storytool.windows import Window
-from storytool.words import spaced_words
+from storytool.words import Word, spaced_words
 
 OPEN, CLOSE = "<|im_start|>", "<|im_end|>"
 
@@ -41,6 +41,7 @@ class Prompts:
             raise ModelError(f"The base model's tokenizer needs the tokens {OPEN} and {CLOSE}.")
         self.open, self.close = controls[OPEN], controls[CLOSE]
         self.control_tokens = set(controls.values())
+        self.never_written = sorted(self.control_tokens - {self.close})
 
     def encode(self, text: str) -> list[int]:
         return self.tokenizer.encode(text, add_special_tokens=False).ids
@@ -52,8 +53,11 @@ class Prompts:
         """Always led by a space, so that a sentence has the same tokens wherever it stands."""
         return self.encode(" " + text) if text else []
 
+    def words(self, sentence: Sequence[Word], run: range) -> list[int]:
+        return self.encode("".join(spaced_words(sentence)[run.start : run.stop]))
+
     def window(self, window: Window) -> WindowPrompt:
-        story = self._story([*window.context, *window.sentences])
+        story = self.story([*window.context, *window.sentences])
         return WindowPrompt([*story.tokens, self.close], story.word_tokens[len(window.context) :])
 
     def skeleton(self, skeleton: str) -> list[int]:
@@ -64,26 +68,26 @@ class Prompts:
         return [*self.sentence(text), self.close]
 
     def ending(self, story: Iterable[Sentence | None]) -> list[int]:
-        return [*self._story(story).tokens, *self._label("ending")]
+        return [*self.story(story).tokens, *self.label("ending")]
 
-    def _label(self, word: str) -> list[int]:
+    def label(self, word: str) -> list[int]:
         return [self.open, *self.encode(word)]
 
-    def _story(self, sentences: Iterable[Sentence | None]) -> WindowPrompt:
+    def story(self, sentences: Iterable[Sentence | None]) -> WindowPrompt:
         tokens: list[int] = [self.open]
         word_tokens: list[list[int]] = []
         for sentence in sentences:
             if sentence is None:
-                tokens += self._label("...")
+                tokens += self.label("...")
                 word_tokens.append([])
                 continue
             if sentence.opens_paragraph and word_tokens:
                 tokens += self.encode("\n")
             if sentence.was is not None:
-                tokens += [*self._label("old"), *self.sentence(sentence.was), *self._label("new")]
+                tokens += [*self.label("old"), *self.sentence(sentence.was), *self.label("new")]
             word_tokens.append(self._append_words(sentence, tokens))
             if sentence.was is not None:
-                tokens += self._label("story")
+                tokens += self.label("story")
         return WindowPrompt(tokens, word_tokens)
 
     def _append_words(self, sentence: Sentence, tokens: list[int]) -> list[int]:

@@ -1,0 +1,71 @@
+"""What a model is shown of a story that needs an ending."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from storytool.errors import InputError
+from storytool.read import _by_lower_key, _story_id
+from storytool.sentences import Sentence, has_stop, split_sentences
+
+# In words and punctuation marks. A longer story is read only at its two ends.
+OPENING_WORDS = 150
+CLOSING_WORDS = 550
+
+
+@dataclass(frozen=True)
+class Plot:
+    """`context` has None for a gap. The ending has `sentences` sentences, and opens with `begun`.
+
+    `unfinished` is the part of `begun` that the story itself had got to.
+    """
+
+    context: tuple[Sentence | None, ...]
+    sentences: int
+    unfinished: str = ""
+    start: str = ""
+    opens_paragraph: bool = False
+
+    @classmethod
+    def of(cls, text: str, *, sentences: int = 1, start: str = "") -> "Plot":
+        whole = list(split_sentences(text))
+        last = whole[-1]
+        line = text[text.rfind("\n", 0, last.start) + 1 : last.start]
+        # After a heading, a scene break or a code block, there is no paragraph to go on with.
+        apart = line.lstrip().startswith("#") or bool(text[last.end :].strip())
+        unfinished = "" if apart or has_stop(last.text) else whole.pop().text
+        return cls(_both_ends(whole), sentences, unfinished, start, apart)
+
+    @property
+    def begun(self) -> str:
+        return f"{self.unfinished} {self.start}".strip()
+
+    @property
+    def shown(self) -> list[Sentence]:
+        return [sentence for sentence in self.context if sentence]
+
+
+def plot_from_record(record: Any) -> tuple[Any, str]:
+    """The id and text of a story that needs an ending."""
+    fields = _by_lower_key(record) if isinstance(record, Mapping) else {}
+    story = fields.get("text", fields.get("plot"))
+    if isinstance(story, list) and all(isinstance(one, str) for one in story):
+        story = " ".join(story)
+    if not isinstance(story, str):
+        raise InputError('A story to end needs "text", a string, or "plot", a list of sentences.')
+    return _story_id(fields), story
+
+
+def _both_ends(sentences: list[Sentence]) -> tuple[Sentence | None, ...]:
+    opening = list(_within(sentences, OPENING_WORDS))
+    closing = list(_within(reversed(sentences[len(opening) :]), CLOSING_WORDS))[::-1]
+    gap = [None] * (len(opening) + len(closing) < len(sentences))
+    return (*opening, *gap, *closing)
+
+
+def _within(sentences: Iterable[Sentence], budget: int) -> Iterator[Sentence]:
+    for sentence in sentences:
+        if budget <= 0:
+            return
+        budget -= len(sentence.words)
+        yield sentence
