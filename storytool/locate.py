@@ -131,10 +131,15 @@ def _in_order(changes: Iterable[Edit]) -> tuple[Edit, ...]:
 
 def _nearest(text: str, old: str, place: Placer) -> str:
     sentences = {sentence.start: sentence.text for sentence in split_sentences(text)}
-    found = process.extractOne(
-        plain(old), sentences, scorer=fuzz.WRatio, processor=str.lower, score_cutoff=60
+    found = process.extract(
+        plain(old), sentences, scorer=fuzz.WRatio, processor=str.lower, score_cutoff=60, limit=3
     )
-    return f" The nearest is on line {place(found[2])}: {_quoted(found[0])}" if found else ""
+    near = [
+        f"on line {place(start)}: {_quoted(sentence)}"
+        for sentence, score, start in found
+        if score >= found[0][1] - 5
+    ]
+    return f" The nearest is {', then '.join(near)}" if near else ""
 
 
 def _quoted(text: str) -> str:

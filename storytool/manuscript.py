@@ -1,17 +1,17 @@
 """Several prose files as one text, and the way back from an offset to a file and line."""
 
-import io
 import re
 import subprocess
 from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
+from storytool.document import Document
 from storytool.errors import InputError
-from storytool.read import read_text
+from storytool.story import Edit, apply_edits
 
 
 @dataclass(frozen=True)
@@ -19,15 +19,40 @@ class Manuscript:
     names: Sequence[str]
     parts: Sequence[str]
 
+    @classmethod
+    def of(cls, documents: Sequence[Document]) -> "Manuscript":
+        return cls([one.name for one in documents], [one.text for one in documents])
+
     @cached_property
     def text(self) -> str:
         return "".join(self._closed_parts)
 
     def place(self, offset: int) -> str:
         """A line number, after the file's name if there are several files."""
-        part = bisect_right(self._part_starts, offset) - 1
+        part = self._part_at(offset)
         line = self._line(offset) - self._line(self._part_starts[part]) + 1
         return f"{self.names[part]}:{line}" if len(self.parts) > 1 else str(line)
+
+    def revised_parts(self, edits: Iterable[Edit]) -> list[str]:
+        """Each file's text, once these edits of the whole text are made."""
+        by_part: list[list[Edit]] = [[] for _ in self.parts]
+        for edit in edits:
+            first, last = self._part_at(edit.start), self._part_at(max(edit.start, edit.end - 1))
+            shares = [(part, self._share(edit, part)) for part in range(first, last + 1)]
+            # A file does not lose its last line end just because the next one loses a sentence.
+            (part, share), *others = [one for one in shares if one[1].old.strip()] or shares
+            by_part[part].append(replace(share, new=edit.new))
+            for part, share in others:
+                by_part[part].append(share)
+        return list(map(apply_edits, self.parts, by_part))
+
+    def _share(self, edit: Edit, part: int) -> Edit:
+        """The deletion of what this file has of the edit's old text."""
+        start, end = (max(0, offset - self._part_starts[part]) for offset in (edit.start, edit.end))
+        return Edit.at(start, self.parts[part][start:end], "")
+
+    def _part_at(self, offset: int) -> int:
+        return bisect_right(self._part_starts, offset) - 1
 
     def _line(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
@@ -48,11 +73,7 @@ class Manuscript:
 
 
 def read_file(name: str) -> str:
-    try:
-        with Path(name).open("rb") as stream:
-            return read_text(stream, name)
-    except OSError as error:
-        raise InputError(f"Cannot read {name}: {error.strerror}.") from error
+    return Document.open(name).text
 
 
 def read_earlier(earlier: str, files: Sequence[str]) -> str:
@@ -77,4 +98,4 @@ def _read_revision(revision: str, file: Path) -> str:
     except subprocess.CalledProcessError as error:
         reason = error.stderr.decode(errors="replace").partition("\n")[0].removeprefix("fatal: ")
         raise InputError(f"{failure}: {reason}") from error
-    return read_text(io.BytesIO(shown.stdout), f"{file.name} at {revision}")
+    return Document(f"{file.name} at {revision}", shown.stdout).text

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,6 +16,7 @@ from storytool.story import Edit, Story
 
 _TIMETRAVEL_FIELDS = ("premise", "initial", "counterfactual", "original_ending")
 _PROSE_FIELDS = ("text", "old", "new")
+_NOT_AN_OBJECT = 'A story must be a JSON object, such as {"text": …}.'
 # Writers have these, and two of them can pass for text.
 _OTHER_FORMATS = {
     b"%PDF-": "a PDF file",
@@ -35,12 +37,25 @@ class Record:
     def id(self) -> Any:
         return _story_id(_by_lower_key(self.value)) if isinstance(self.value, dict) else None
 
+    @property
+    def words(self) -> str:
+        """All the story that it holds, in whichever fields."""
+        fields = _by_lower_key(self.value) if isinstance(self.value, dict) else {}
+        values = (fields.get(name) for name in (*_TIMETRAVEL_FIELDS, "text", "plot"))
+        parts = chain.from_iterable(one if isinstance(one, list) else [one] for one in values)
+        return " ".join(part for part in parts if isinstance(part, str))
+
     def in_file(self, name: str) -> "Record":
         return replace(self, place=f"{name}, {self.place}" if self.place else name)
 
     def parsed(self) -> Any:
         if self.fault:
             raise InputError(self.fault)
+        return self.value
+
+    def fields(self) -> dict[str, Any]:
+        if not isinstance(self.parsed(), dict):
+            raise InputError(_NOT_AN_OBJECT)
         return self.value
 
 
@@ -82,7 +97,7 @@ def parse_records(text: str, name: str) -> list[Record]:
     """The stories of a JSON object, an array of objects, or JSON Lines."""
     if not text.strip():
         raise InputError(f"{name} is empty. Give it a story.")
-    whole = _parse(text)
+    whole = parse_json(text)
     if isinstance(whole.value, list):
         if not whole.value:
             raise InputError(f"{name} is an empty list. Give it a story.")
@@ -91,7 +106,7 @@ def parse_records(text: str, name: str) -> list[Record]:
         return [whole]
     # Not splitlines(): JSON strings may hold the other characters that it splits at.
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    records = [_parse(line, number) for number, line in enumerate(lines, 1) if line.strip()]
+    records = [parse_json(line, number) for number, line in enumerate(lines, 1) if line.strip()]
     if not text.lstrip().startswith("[") and any(isinstance(one.value, dict) for one in records):
         return records
     hint = " If it is prose, name the change with --replace OLD --with NEW."
@@ -100,7 +115,7 @@ def parse_records(text: str, name: str) -> list[Record]:
 
 def story_from_record(record: Any) -> Story:
     if not isinstance(record, Mapping):
-        raise InputError('A story must be a JSON object, such as {"text": …, "old": …, "new": …}.')
+        raise InputError(_NOT_AN_OBJECT)
     fields = _by_lower_key(record)
 
     def share_present(names: tuple[str, ...]) -> float:
@@ -117,14 +132,16 @@ def story_from_record(record: Any) -> Story:
     return Story(f"{premise} {initial} {ending}", (change,), _story_id(fields), in_fields=True)
 
 
-def _parse(text: str, line: int | None = None) -> Record:
+def parse_json(text: str, line: int | None = None) -> Record:
     record = Record(None, f"line {line}" if line else None)
     try:
         # Not strict: people type real line breaks and tabs inside strings.
         return replace(record, value=json.loads(text, strict=False))
     except json.JSONDecodeError as error:
         where = f"column {error.colno}" if line else f"line {error.lineno}, column {error.colno}"
-        return replace(record, fault=f"Broken JSON at {where}: {error.msg.removesuffix(' at')}.")
+        near = " ".join(text[max(0, error.pos - 12) : error.pos + 12].split())
+        fault = f"Broken JSON at {where}, near «{near}»: {error.msg.removesuffix(' at')}."
+        return replace(record, fault=fault)
     except (RecursionError, ValueError):
         return replace(record, fault="The JSON is nested too deeply, or has too long a number.")
 

@@ -18,7 +18,7 @@ MAX_ENDING_SENTENCES = 20
 
 def user_folder(kind: Literal["cache", "config", "state"]) -> Path:
     if home := os.environ.get("STORYTOOL_HOME"):
-        return Path(home).expanduser() / kind
+        return Path(home).expanduser() / ("" if kind == "config" else kind)
     import platformdirs
 
     return getattr(platformdirs.PlatformDirs("storytool", appauthor=False), f"user_{kind}_path")

@@ -5,21 +5,22 @@ The only module that uses rich. Text reaches it as `Text`, so nothing in a story
 
 import json
 import sys
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, TextIO
 
 from rich import progress as bars
 from rich.console import Console
 from rich.text import Text
 
 from storytool.progress import Progress
-from storytool.results import Rewrite, Skeleton
-from storytool.story import Story
+from storytool.results import Skeleton
+from storytool.story import Edit, Story
 
 # Control characters become their pictures, so that a story cannot drive the terminal.
 _VISIBLE = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | dict.fromkeys(
     range(127, 160), 65533
 )
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _SHADES = ((0.8, 160), (0.6, 166), (0.4, 136), (0.2, 101), (0.1, 240))
 
 
@@ -27,17 +28,25 @@ def on_terminal() -> bool:
     return sys.stdout.isatty()
 
 
+def in_colour(stream: TextIO | None = None) -> bool:
+    console = Console(file=stream, force_terminal=(stream or sys.stdout).isatty())
+    return console.color_system is not None and not console.no_color
+
+
 def print_text(text: str) -> None:
     """Piped, these very characters in UTF-8, line ends included."""
-    if on_terminal():
+    if not on_terminal():
+        print_bytes(text.encode(errors="backslashreplace"))
+    elif text:
         _print_styled(Text(_safe(text)))
-    else:
-        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
-        sys.stdout.buffer.flush()
 
 
 def print_json(fields: dict[str, Any]) -> None:
-    sys.stdout.buffer.write(json.dumps(fields).encode() + b"\n")
+    print_bytes(json.dumps(fields).encode() + b"\n")
+
+
+def print_bytes(content: bytes) -> None:
+    sys.stdout.buffer.write(content)
     sys.stdout.buffer.flush()
 
 
@@ -51,18 +60,37 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     print_text("".join(line + "\n" for line in lines))
 
 
-def print_coloured_rewrite(story: Story, rewrite: Rewrite) -> None:
-    """The writer's change is cyan, new words are green, and dropped words are struck out."""
-    shown, done, changes = Text(), 0, set(() if story.changes_made else story.changes)
-    can_strike = Console().color_system is not None
-    for edit in rewrite.edits:
-        shown.append(_safe(story.input[done : edit.start]))
+def print_coloured_edits(text: str, edits: Sequence[Edit], own: Collection[Edit] = ()) -> None:
+    """The writer's own edits are cyan, new words are green, and dropped words are struck out."""
+    shown, done = Text(), 0
+    for edit in edits:
+        shown.append(_safe(text[done : edit.start]))
         if edit.new:
-            shown.append(_safe(edit.new), "bold cyan" if edit in changes else "bold green")
-        elif can_strike:
+            shown.append(_safe(edit.new), "bold cyan" if edit in own else "bold green")
+        else:
             shown.append(_safe(edit.old), "strike red")
         done = edit.end
-    _print_styled(shown.append(_safe(story.input[done:])))
+    _print_styled(shown.append(_safe(text[done:])))
+
+
+def print_diff(diff: str) -> None:
+    if not in_colour():
+        print_text(diff)
+    elif diff:
+        lines = _safe(diff).split("\n")
+        _print_styled(Text("\n").join(Text(one, _DIFF_STYLES.get(one[:1], "")) for one in lines))
+
+
+def print_offer(heading: str, edit: Edit, before: str, after: str) -> None:
+    """An edit in its setting, on standard error. The brackets make it plain without colour."""
+    shown = Text.assemble(
+        (f"\n{_safe(heading)}\n", "cyan"),
+        _safe(before),
+        (f"[-{_safe(edit.old)}-]" if edit.old else "", "red"),
+        (f"{{+{_safe(edit.new)}+}}" if edit.new else "", "green"),
+        _safe(after),
+    )
+    _print_styled(shown, sys.stderr)
 
 
 def print_shaded_words(
@@ -122,5 +150,8 @@ def _safe(text: str) -> str:
     return text.replace("\r\n", "\n").translate(_VISIBLE).encode(errors="replace").decode()
 
 
-def _print_styled(text: Text) -> None:
-    Console(soft_wrap=True).print(text, end="" if text.plain.endswith("\n") else "\n")
+def _print_styled(text: Text, stream: TextIO | None = None) -> None:
+    console = Console(
+        file=stream, soft_wrap=True, color_system="auto" if in_colour(stream) else None
+    )
+    console.print(text, end="" if text.plain.endswith("\n") else "\n")

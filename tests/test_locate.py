@@ -36,6 +36,7 @@ def test_a_deleted_sentence_takes_its_space():
     [
         ([("dog", "cat")], r"occurs 2 times \(line 1, 2\).*--all"),
         ([("The dog barkd.", "x")], 'nearest is on line 2: "The dog barked."'),
+        ([("dogg", "x")], "on line 1: .*, then on line 2: "),
         ([(" ", "x")], "empty"),
         ([("a dog", "x"), ("got a", "y")], "overlap"),
     ],

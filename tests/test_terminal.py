@@ -5,6 +5,7 @@ import re
 
 import pexpect
 from conftest import STORY, command, write_lines
+from scripted import CHANGE, COMMAND, REVISED, TEXT
 
 
 def spawn(*arguments):
@@ -51,3 +52,26 @@ def test_ctrl_c_exits_130_without_a_traceback(model, tmp_path):
     screen, status = finish(child)
     assert status == 130
     assert "Traceback" not in screen
+
+
+def scripted(*arguments, **variables):
+    environment = os.environ | {"TERM": "xterm-256color"} | variables
+    arguments = [*COMMAND[1:], *map(str, arguments)]
+    return pexpect.spawn(COMMAND[0], arguments, env=environment, encoding="utf-8", timeout=120)
+
+
+def test_no_color_leaves_the_plain_story(tmp_path):
+    (draft := tmp_path / "draft.md").write_text(TEXT)
+    screen, _ = finish(scripted("rewrite", draft, *CHANGE, NO_COLOR="1"))
+    assert screen.splitlines() == REVISED.splitlines()
+
+
+def test_review_asks_in_colour_and_ctrl_c_writes_nothing(tmp_path):
+    (draft := tmp_path / "draft.md").write_text(TEXT)
+    child = scripted("rewrite", draft, *CHANGE, "--review", "-i")
+    child.expect_exact("\x1b[32m{+parrot+}")
+    child.expect_exact("(1/3) Make this edit")
+    child.sendline("y")
+    child.expect_exact("(2/3) Make this edit")
+    child.sendintr()
+    assert (finish(child)[1], draft.read_text()) == (130, TEXT)

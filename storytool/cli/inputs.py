@@ -1,40 +1,43 @@
 """From a command's files and change options to stories."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import click
 
+from storytool.document import Document
 from storytool.errors import InputError
+from storytool.language import refuse_other_languages
 from storytool.locate import locate_replacements, locate_sentences, story_since
-from storytool.manuscript import Manuscript, read_earlier, read_file
-from storytool.read import Record, parse_records, read_text
+from storytool.manuscript import Manuscript, read_earlier
+from storytool.read import Record
+from storytool.settings import MAX_STORY_CHARACTERS
+from storytool.source import Source
 from storytool.story import Story
 
-_PROSE_SUFFIXES = (".txt", ".md", ".markdown")
 _NAME_A_CHANGE = "--replace OLD --with NEW, --sentence N --with NEW, or --since EARLIER"
 
 
 @dataclass(frozen=True)
 class Prose:
+    documents: Sequence[Document]
     manuscript: Manuscript
     story: Story
 
 
-def read_manuscript(files: Sequence[str]) -> Manuscript:
+Stories = Prose | Iterator[Record]
+
+
+def open_sources(files: Sequence[str]) -> list[Source]:
     if not files and sys.stdin.isatty():
         raise click.UsageError("Give a FILE, or pipe a story in.")
-    names = ["standard input" if name == "-" else name for name in files or "-"]
-    parts = [
-        read_text(sys.stdin.buffer, name) if file == "-" else read_file(name)
-        for file, name in zip(files or "-", names, strict=True)
-    ]
-    return Manuscript(names, parts)
+    if files.count("-") > 1:
+        raise click.UsageError("Standard input can be read only once. Give one -.")
+    return [Source(file) for file in files or "-"]
 
 
-def read_input(
+def read_changed(
     *,
     files: Sequence[str],
     olds: Sequence[str],
@@ -43,7 +46,7 @@ def read_input(
     everywhere: bool,
     since: str | None,
     form: str | None,
-) -> Prose | list[Record]:
+) -> Stories:
     ways = bool(olds) + bool(numbers) + (since is not None)
     if ways > 1:
         raise click.UsageError(f"Name the change in just one way: {_NAME_A_CHANGE}.")
@@ -55,31 +58,54 @@ def read_input(
         raise click.UsageError(
             "JSON names its own change. Drop the change option or --format json."
         )
-    if not ways and form == "prose":
-        raise click.UsageError(f"Name the change to the prose: {_NAME_A_CHANGE}.")
-    manuscript = read_manuscript(files)
+    sources = open_sources(files)
     if not ways:
-        return _records(manuscript, may_be_prose=form is None)
+        if form == "prose" or (not form and any(map(_is_plainly_prose, sources))):
+            raise click.UsageError(f"Name the change to the prose: {_NAME_A_CHANGE}.")
+        return _records(sources)
 
-    text = manuscript.text
-    if not text.strip():
-        raise InputError(f"{manuscript.names[0]} is empty. Give it a story.")
+    prose = _read_prose(sources)
+    text, place = prose.manuscript.text, prose.manuscript.place
     if since is not None:
-        return Prose(manuscript, story_since(read_earlier(since, files or "-"), text))
-    if numbers:
-        changes = locate_sentences(text, zip(numbers, news, strict=True))
+        story = story_since(read_earlier(since, files or "-"), text)
+    elif numbers:
+        story = Story(text, locate_sentences(text, zip(numbers, news, strict=True)))
     else:
         pairs = zip(olds, news, strict=True)
-        changes = locate_replacements(text, pairs, everywhere=everywhere, place=manuscript.place)
-    return Prose(manuscript, Story(text, changes))
+        story = Story(text, locate_replacements(text, pairs, everywhere=everywhere, place=place))
+    return Prose(prose.documents, prose.manuscript, story)
 
 
-def _records(manuscript: Manuscript, *, may_be_prose: bool) -> list[Record]:
-    records = []
-    for name, text in zip(manuscript.names, manuscript.parts, strict=True):
-        named_as_prose = Path(name).suffix.lower() in _PROSE_SUFFIXES
-        if may_be_prose and named_as_prose and not text.lstrip().startswith(("{", "[")):
-            raise click.UsageError(f"Name the change to the prose: {_NAME_A_CHANGE}.")
-        found = parse_records(text, name)
-        records += [one.in_file(name) for one in found] if len(manuscript.parts) > 1 else found
-    return records
+def read_unfinished(*, files: Sequence[str], form: str | None) -> Stories:
+    sources = open_sources(files)
+    is_json = form == "json" if form else sources[0].looks_like_json
+    return _records(sources) if is_json else _read_prose(sources)
+
+
+def _is_plainly_prose(source: Source) -> bool:
+    return source.named_as_prose and not source.looks_like_json
+
+
+def _read_prose(sources: Sequence[Source]) -> Prose:
+    documents = [source.document() for source in sources]
+    manuscript = Manuscript.of(documents)
+    name = documents[0].name if len(documents) == 1 else "The manuscript"
+    if not manuscript.text.strip():
+        raise InputError(f"{name} is empty. Give it a story.")
+    if len(manuscript.text) > MAX_STORY_CHARACTERS:
+        raise InputError(
+            f"{name} is over the limit of {MAX_STORY_CHARACTERS:,} characters. Split it up."
+        )
+    refuse_other_languages(manuscript.text, name)
+    return Prose(documents, manuscript, Story(manuscript.text, ()))
+
+
+def _records(sources: Sequence[Source]) -> Iterator[Record]:
+    if len(sources) == 1:
+        yield from sources[0].records()
+        return
+    for source in sources:
+        try:
+            yield from (record.in_file(source.name) for record in source.records())
+        except InputError as error:
+            yield Record(None, source.name, str(error))

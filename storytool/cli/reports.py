@@ -1,43 +1,56 @@
 """Run each story through the API, and report its result in the form that was asked for."""
 
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import click
 
 from storytool import api, show
-from storytool.cli.group import EDITS_FOUND, FAILED
-from storytool.cli.inputs import Prose
+from storytool.cli.group import EDITS_FOUND, FAILED, command_progress
+from storytool.cli.inputs import Prose, Stories
+from storytool.cli.outputs import Output
+from storytool.cli.review import review
 from storytool.errors import InputError
+from storytool.language import refuse_other_languages
 from storytool.manuscript import Manuscript
 from storytool.read import Record, story_from_record
-from storytool.story import Story
+from storytool.story import Edit, Story, apply_edits, invert_edits
 
 # Past this many words, a skeleton is a list of the affected sentences.
 LONG_TEXT_WORDS = 400
 
 
 class Report:
-    def __init__(self, options: dict[str, Any], *, as_json: bool) -> None:
-        self.options, self.as_json = options, as_json
+    def __init__(self, options: dict[str, Any], output: Output) -> None:
+        self.options: dict[str, Any] = options | {"progress": command_progress()}
+        self.output = output
         self.status = 0
         self._place: str | None = None
         self._gap = ""
 
-    def run(self, stories: Prose | list[Record]) -> None:
-        if isinstance(stories, Prose):
-            self.report(stories.story, stories.manuscript)
-        else:
-            for record in stories:
-                self._report_record(record)
+    def run(self, stories: Stories) -> None:
+        with self.output.printing():
+            if isinstance(stories, Prose):
+                self.report(stories.story)
+            elif not sum(self._report_batch(stories)):
+                # Leaving from in here, a batch with no result does not replace the file of -o.
+                click.get_current_context().exit(self.status)
         click.get_current_context().exit(self.status)
 
-    def report(self, story: Story, manuscript: Manuscript | None) -> None:
-        """`manuscript` is None for a story that came as JSON."""
+    def report(self, story: Story) -> None:
         raise NotImplementedError
+
+    def report_fields(self, fields: dict[str, Any]) -> None:
+        self.report(story_from_record(fields))
 
     def note(self, message: str) -> None:
         show.print_note(f"{self._place}: {message}" if self._place else message)
+
+    def lines(self, story: Story) -> Manuscript:
+        return (
+            self.output.prose.manuscript if self.output.prose else Manuscript([""], [story.input])
+        )
 
     def separate(self, text: str = "\n") -> None:
         """Call before printing `text`: results have a blank line between them."""
@@ -45,53 +58,88 @@ class Report:
             show.print_text(self._gap)
         self._gap = "\n" if text.endswith("\n") or show.on_terminal() else "\n\n"
 
-    def print(self, text: str, manuscript: Manuscript | None) -> None:
+    def deliver(self, result: Any, edits: Sequence[Edit], *, quiet: bool = False) -> bool:
+        """Save and print as the options say. True if that leaves the story itself to be printed."""
+        if self.output.saves:
+            self.output.save(edits)
+        if self.output.as_json:
+            fields = asdict(result)
+            fields.pop("insertions", None)  # an ending's bookkeeping
+            show.print_json(fields)
+        elif self.output.diff:
+            self.output.print_diff(edits)
+        return not (quiet or self.output.saves or self.output.as_json or self.output.diff)
+
+    def print(self, text: str, edits: Sequence[Edit] = (), own: Collection[Edit] = ()) -> None:
+        """`edits` are those that made `text`, and `own` the writer's among them."""
+        if show.in_colour():
+            self.separate()
+            show.print_coloured_edits(apply_edits(text, invert_edits(edits)), edits, own)
+            return
         # Prose comes back to the byte; a story from JSON is a line of output.
-        text += "" if manuscript or text.endswith("\n") else "\n"
+        text += "" if self.output.prose or text.endswith("\n") else "\n"
         self.separate(text)
         show.print_text(text)
 
-    def _report_record(self, record: Record) -> None:
-        self._place = record.place
-        try:
-            self.report(story_from_record(record.parsed()), None)
-        except InputError as error:
-            if not record.place:
-                raise
-            self.status = FAILED
-            show.print_note(f"Error: {record.place}: {error}")
-            if self.as_json:
-                show.print_json({"id": record.id, "error": f"{record.place}: {error}"})
+    def _report_batch(self, records: Iterator[Record]) -> Iterator[bool]:
+        """For each story, whether it had a result."""
+        for record in records:
+            self._place = record.place
+            try:
+                refuse_other_languages(record.words, "The story")
+                self.report_fields(record.fields())
+                yield True
+            except InputError as error:
+                if not record.place:
+                    raise
+                self.status = FAILED
+                show.print_note(f"Error: {record.place}: {error}")
+                if self.output.as_json:
+                    show.print_json({"id": record.id, "error": f"{record.place}: {error}"})
+                yield False
 
 
 class RewriteReport(Report):
-    def __init__(self, options: dict[str, Any], *, as_json: bool, check: bool) -> None:
-        super().__init__(options, as_json=as_json)
-        self.check = check
+    def __init__(self, options: dict[str, Any], output: Output, *, check: bool, ask: bool) -> None:
+        super().__init__(options, output)
+        self.check, self.ask = check, ask
 
-    def report(self, story: Story, manuscript: Manuscript | None) -> None:
+    def report(self, story: Story) -> None:
         rewrite = api.rewrite(story, **self.options)
+        own = set(() if story.changes_made else story.changes)
         if rewrite.text == story.draft:
             self.note("Found nothing else to change." if story.changes else "No change was found.")
         elif self.check:
-            count = len(set(rewrite.edits) - set(story.changes))
+            count = len(set(rewrite.edits) - own)
             self.note(f"{count} edit{'s' * (count != 1)} to make.")
             self.status = self.status or EDITS_FOUND
-        if self.as_json:
-            show.print_json(asdict(rewrite))
-        if self.as_json or self.check:
-            return
-        if show.on_terminal():
-            self.separate()
-            show.print_coloured_rewrite(story, rewrite)
-        else:
-            self.print(rewrite.text, manuscript)
-        for ending in rewrite.alternatives:
-            self.print(rewrite.text[: len(rewrite.text) - len(rewrite.ending)] + ending, manuscript)
+        elif self.ask:
+            if self.output.prose and not (self.output.in_place or self.output.path):
+                self.note("The result will be printed. To save it, use -i or -o FILE.")
+            rewrite = review(story, rewrite, self.lines(story).place)
+        if self.deliver(rewrite, rewrite.edits, quiet=self.check):
+            self.print(rewrite.text, rewrite.edits, own)
+            for ending in rewrite.alternatives:
+                self.print(rewrite.text.removesuffix(rewrite.ending) + ending)
+
+
+class EndReport(Report):
+    def report(self, story: Story) -> None:
+        self._end(story.text)
+
+    def report_fields(self, fields: dict[str, Any]) -> None:
+        self._end(fields)
+
+    def _end(self, story: str | dict[str, Any]) -> None:
+        ending = api.end(story, **self.options)
+        if self.deliver(ending, [ending.edit]):
+            self.print(ending.text, [ending.edit])
+            for other in ending.alternatives:
+                self.print(ending.text_with(other))
 
 
 class SkeletonReport(Report):
-    def report(self, story: Story, manuscript: Manuscript | None) -> None:
+    def report(self, story: Story) -> None:
         skeleton = api.skeleton(story, **self.options)
         if not skeleton.sentences:
             self.note(
@@ -99,19 +147,18 @@ class SkeletonReport(Report):
                 if story.changes
                 else "No change was found."
             )
-        if self.as_json:
-            show.print_json(asdict(skeleton))
+        if not self.deliver(skeleton, ()):
             return
         self.separate()
-        lines = manuscript or Manuscript([""], [story.input])
+        lines = self.lines(story)
         if len(story.input.split()) > LONG_TEXT_WORDS or len(lines.parts) > 1:
             for sentence in skeleton.sentences:
                 place = f"{lines.place(sentence.start)}: "
-                if show.on_terminal():
+                if show.in_colour():
                     show.print_shaded_words(story, skeleton, (sentence.start, sentence.end), place)
                 else:
                     show.print_text(f"{place}{sentence.skeleton}\n")
-        elif show.on_terminal() and skeleton.words:
+        elif show.in_colour() and skeleton.words:
             show.print_shaded_words(story, skeleton, (skeleton.words[0].start, len(story.input)))
         else:
             show.print_text(skeleton.skeleton.strip() + "\n")

@@ -1,53 +1,59 @@
 """The commands that work on stories."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from storytool.cli.group import command_progress
-from storytool.cli.options import files_argument, input_options, sketch_options
-from storytool.settings import MAX_RESULTS
+from storytool.cli import options as shared
+from storytool.settings import MAX_ENDING_SENTENCES
 
-_INPUT = ("files", "olds", "numbers", "news", "everywhere", "since", "form")
+if TYPE_CHECKING:
+    from storytool.cli.inputs import Stories
+    from storytool.cli.outputs import Output
+
+_CHANGED_INPUT = ("files", "olds", "numbers", "news", "everywhere", "since", "form")
+_OUTPUT = ("path", "as_json", "diff", "in_place")
 
 
 @click.command()
-@input_options
-@sketch_options
-@click.option(
-    "-n",
-    type=click.IntRange(1, MAX_RESULTS),
-    default=1,
-    metavar="K",
-    help="Up to K different rewrites, the best first.",
-)
+@shared.input_options
+@shared.sketch_options
+@shared.search_options
+@shared.model_options
+@shared.output_options
+@shared.revision_options
+@click.option("--review", is_flag=True, help="Ask about each edit, as git add -p does.")
 @click.option(
     "--check", is_flag=True, help="Only report whether there are edits to make; exit 3 if so."
 )
-def rewrite(as_json: bool, check: bool, **options: Any) -> None:
+def rewrite(**options: Any) -> None:
     """Rewrite what follows a change, with the fewest edits.
 
-    FILES hold JSON, JSON Lines or prose. With none, standard input is read.
+    FILES hold JSON, JSON Lines or prose, or are Word files. With none, standard input is read.
 
     \b
     Examples:
       storytool rewrite story.json
-      storytool rewrite draft.md --replace Tom --with Tina --all
-      storytool rewrite chapter-*.md --since HEAD --check
+      storytool rewrite draft.md --replace Tom --with Tina --all --review -i
+      storytool rewrite chapter-*.md --since HEAD --diff
     """
-    from storytool.cli.inputs import read_input
+    shared.refuse_conflicts(options)
+    from storytool.cli.inputs import read_changed
+
+    files, check, ask = options["files"], options.pop("check"), options.pop("review")
+    stories = read_changed(**_take(options, _CHANGED_INPUT))
     from storytool.cli.reports import RewriteReport
 
-    stories = read_input(**{name: options.pop(name) for name in _INPUT})
-    RewriteReport(options | {"progress": command_progress()}, as_json=as_json, check=check).run(
-        stories
-    )
+    RewriteReport(options, _output(stories, files, options), check=check, ask=ask).run(stories)
 
 
 @click.command()
-@input_options
-@sketch_options
-def skeleton(as_json: bool, seed: int, **options: Any) -> None:
+@shared.input_options
+@shared.sketch_options
+@click.option("--seed", type=int, hidden=True, expose_value=False)
+@shared.model_options
+@shared.output_options
+def skeleton(**options: Any) -> None:
     """Show which words depend on a change.
 
     For a long text, list the affected sentences with their line numbers.
@@ -57,15 +63,53 @@ def skeleton(as_json: bool, seed: int, **options: Any) -> None:
       storytool skeleton story.json
       storytool skeleton draft.md --since old-draft.md
     """
-    from storytool.cli.inputs import read_input
+    from storytool.cli.inputs import read_changed
+
+    files = options["files"]
+    stories = read_changed(**_take(options, _CHANGED_INPUT))
     from storytool.cli.reports import SkeletonReport
 
-    stories = read_input(**{name: options.pop(name) for name in _INPUT})
-    SkeletonReport(options | {"progress": command_progress()}, as_json=as_json).run(stories)
+    SkeletonReport(options, _output(stories, files, options)).run(stories)
 
 
 @click.command()
-@files_argument
+@shared.files_argument
+@shared.format_option
+@click.option(
+    "--sentences",
+    type=click.IntRange(1, MAX_ENDING_SENTENCES),
+    default=1,
+    metavar="N",
+    help="The ending's length.",
+)
+@click.option("--start", default="", metavar="TEXT", help="The ending's first words.")
+@shared.search_options
+@shared.model_options
+@shared.output_options
+@shared.revision_options
+def end(**options: Any) -> None:
+    """Write an ending for a story.
+
+    FILES hold prose, or JSON with "text" or "plot", or are Word files. With none, standard input
+    is read.
+
+    \b
+    Examples:
+      storytool end draft.md -n 3
+      storytool end draft.md --sentences 2 --start "Years later," -i
+    """
+    shared.refuse_conflicts(options)
+    from storytool.cli.inputs import read_unfinished
+
+    files = options["files"]
+    stories = read_unfinished(**_take(options, ("files", "form")))
+    from storytool.cli.reports import EndReport
+
+    EndReport(options, _output(stories, files, options)).run(stories)
+
+
+@click.command()
+@shared.files_argument
 def sentences(files: tuple[str, ...]) -> None:
     """Number the sentences of prose, for --sentence.
 
@@ -73,10 +117,26 @@ def sentences(files: tuple[str, ...]) -> None:
     Example:
       storytool sentences draft.md
     """
-    from storytool.cli.inputs import read_manuscript
+    from storytool.cli.inputs import open_sources
+    from storytool.manuscript import Manuscript
     from storytool.sentences import split_sentences
     from storytool.show import print_text
 
-    text = read_manuscript(files).text
+    text = Manuscript.of([source.document() for source in open_sources(files)]).text
     lines = (" ".join(text[one.start : one.end].split()) for one in split_sentences(text))
     print_text("".join(f"{number}\t{line}\n" for number, line in enumerate(lines, 1)))
+
+
+def _output(stories: "Stories", files: tuple[str, ...], options: dict[str, Any]) -> "Output":
+    from storytool.cli.inputs import Prose
+    from storytool.cli.outputs import Output
+
+    prose = stories if isinstance(stories, Prose) else None
+    output = Output(prose, revises=options.get("n") == 1, **_take(options, _OUTPUT))
+    output.check(files)
+    return output
+
+
+def _take(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    """What is left in `options` at last are the API's arguments."""
+    return {name: options.pop(name) for name in names if name in options}
