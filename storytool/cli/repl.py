@@ -1,0 +1,43 @@
+"""`storytool repl`."""
+
+import sys
+from typing import Any
+
+import click
+
+from storytool.cli.group import FAILED
+from storytool.cli.options import freedom_option, model_options
+from storytool.settings import EFFORTS
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(readable=False))
+@freedom_option
+@click.option(
+    "--effort", type=click.Choice(EFFORTS), default="normal", help="high: a slower, wider search."
+)
+@click.option("--seed", type=int, default=0, metavar="N", help="Varies whatever is sampled.")
+@model_options
+@click.option(
+    "--history/--no-history", default=True, help="Keep the lines you type, for the next time."
+)
+@click.pass_context
+def repl(context: click.Context, file: str | None, history: bool, **options: Any) -> None:
+    """Revise a story step by step, with undo and branches.
+
+    Type `help` there for its commands. If they are piped in, it runs them and ends.
+
+    \b
+    Examples:
+      storytool repl draft.md
+      printf 'edit 2 She got a cat.\\naccept\\nsave\\n' | storytool repl draft.md
+    """
+    from storytool.repl.context import Repl
+    from storytool.repl.loop import run_script, run_terminal
+    from storytool.repl.suggest import Suggester
+
+    session = Repl(Suggester(**options))
+    if sys.stdin.isatty():
+        run_terminal(session, file, history=history)
+    elif not run_script(session, file):
+        context.exit(FAILED)
