@@ -3,6 +3,7 @@
 import codecs
 from pathlib import Path
 
+import docx
 import pytest
 import repl_stand_in
 from click.testing import CliRunner
@@ -88,6 +89,21 @@ def test_every_file_keeps_the_encoding_of_the_first(draft):
     draft.write_bytes(encoded(DRAFT))
     script(EDIT, "save", "save copy.md", "accept", "save", "save draft.md")
     assert draft.read_bytes() == Path("copy.md").read_bytes() == encoded(ACCEPTED)
+
+
+def test_a_word_file_gets_tracked_changes_however_often_it_is_saved():
+    document = docx.Document()
+    document.add_paragraph("Mia got a puppy. It barked.")
+    document.save("draft.docx")
+    script(EDIT, "accept", "save", "undo", "save", file="draft.docx")
+    root = docx.Document("draft.docx").element
+    assert root.xpath("//w:delText/text() | //w:ins//w:t/text()") == ["puppy", "parrot"]
+
+
+def test_work_on_a_story_that_was_left_for_another_can_be_recovered(draft):
+    script(EDIT, "paste Another story.", "undo", status=1)
+    script("recover", "save other.txt", "recover", "accept", "save", file=None)
+    assert (draft.read_text(), Path("other.txt").read_text()) == (ACCEPTED, "Another story.\n")
 
 
 def test_a_story_can_be_pasted_or_come_as_json():

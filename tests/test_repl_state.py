@@ -84,6 +84,25 @@ def test_a_retyped_sentence_keeps_its_line_wrap_and_takes_new_quotes():
     assert story.retyped(2, "“Go.”").new == "“Go.”"
 
 
+@pytest.mark.parametrize(
+    ("taken", "left"),
+    [
+        ([2, 3], "Ann ran. Eve hid."),
+        ([2], "Ann ran.\n\nTom ate. Eve hid."),
+        ([3], "Ann ran. Bob sat.\n\nEve hid."),
+    ],
+)
+def test_sentences_that_are_cut_together_can_be_accepted_apart(taken, left):
+    story = numbered("Ann ran. Bob sat.\n\nTom ate. Eve hid.")
+    groups = story.group(story.as_suggestions([Edit.at(8, " Bob sat.\n\nTom ate.", "")]))
+    assert apply_edits(story.text, story.closing_gaps([groups[n][0] for n in taken])) == left
+
+
+def test_a_reworded_sentence_is_told_from_a_cut_one_beside_it():
+    edits = edits_between("Ann ran. Bob sat. Eve hid well.", "Ann ran. Eve hid badly.")
+    assert [(one.old, one.new) for one in edits] == [("Bob sat. ", ""), ("well", "badly")]
+
+
 def test_unsaved_work_is_private_and_is_left_behind_only_once_released():
     work, journal = changed_work(), Journal()
     journal.write(work)

@@ -9,8 +9,9 @@ from storytool.language import refuse_other_languages
 from storytool.repl.activity import Activity
 from storytool.repl.branch import Request
 from storytool.repl.context import Repl
-from storytool.repl.suggest import apart, cut_short, unrejected
-from storytool.story import Edit, Story, apply_edits
+from storytool.repl.numbered import apart
+from storytool.repl.suggest import cut_short, unrejected
+from storytool.story import Edit, Story
 
 # A long story's whole skeleton takes as long as its rewrite, so only this much comes first.
 _PREVIEW_SENTENCES = 12
@@ -106,7 +107,7 @@ def _rewrite(repl: Repl, request: Request, arrived: list[Edit]) -> list[Edit]:
 
     with working(repl, "Rewriting", Activity(show)) as progress:
         final = repl.suggester.best(branch, request, progress)
-    if apply_edits(branch.text, final).split() != apply_edits(branch.text, apart(arrived)).split():
+    if final != apart(arrived):
         repl.screen.heading("Rewrite, on second thought" if arrived else "Rewrite")
         repl.screen.suggestions(sentences, final)
     return final

@@ -2,15 +2,16 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from storytool.align import word_edits
 from storytool.errors import InputError
-from storytool.repl.branch import Wording
-from storytool.sentences import split_sentences
-from storytool.splice import deletion
-from storytool.story import Edit, apply_edits
+from storytool.repl.branch import Wording, in_order
+from storytool.sentences import Sentence, split_sentences
+from storytool.splice import deletion, splice
+from storytool.story import Edit, Story, apply_edits
+from storytool.words import Word
 
 
 class Numbered:
@@ -31,9 +32,27 @@ class Numbered:
         """Each edit goes with the sentence in which its first word stands."""
         groups: dict[int, list[Edit]] = {}
         for edit in edits if self.spans else ():
-            space = len(edit.old) - len(edit.old.lstrip()) if edit.old.strip() else 0
-            groups.setdefault(self.number_at(edit.start + space), []).append(edit)
+            groups.setdefault(self.number_at(_first_word(edit)), []).append(edit)
         return groups
+
+    def as_suggestions(self, edits: Iterable[Edit]) -> Iterator[Edit]:
+        """A cut of whole sentences is one for each, less its space: that depends on which go."""
+        for edit in edits:
+            if not edit.old.strip() and not edit.new.strip():
+                continue
+            first, last = self.number_at(_first_word(edit)), self.number_at(edit.end - 1)
+            spans = self.spans[first - 1 : last]
+            if not edit.new and spans and self.text[spans[0][0] : spans[-1][1]] == edit.old.strip():
+                yield from (Edit(start, end, self.text[start:end], "") for start, end in spans)
+            else:
+                yield edit
+
+    def closing_gaps(self, suggestions: Sequence[Edit]) -> list[Edit]:
+        """The edits that make these suggestions."""
+        whole = set(self.spans)
+        cuts = [one for one in suggestions if not one.new and (one.start, one.end) in whole]
+        dropped = [(Sentence((Word(cut.old, cut.start, cut.end),)), "") for cut in cuts]
+        return apart([*set(suggestions) - set(cuts), *splice(Story(self.text, ()), dropped)])
 
     def excerpt(self, number: int, edits: Sequence[Edit] = ()) -> tuple[str, list[Edit]]:
         """A sentence, widened to hold these edits, and the edits with their offsets in it."""
@@ -77,3 +96,16 @@ def numbered(text: str) -> Numbered:
 
 def one_line(text: str) -> str:
     return re.sub(r"[ \t\r\n]+", " ", text).strip(" ")
+
+
+def apart(edits: Iterable[Edit]) -> list[Edit]:
+    """In order, less any that overlaps the one before, as edits of different results may."""
+    ordered: list[Edit] = []
+    for edit in in_order(edits):
+        if not ordered or ordered[-1].end <= edit.start:
+            ordered.append(edit)
+    return ordered
+
+
+def _first_word(edit: Edit) -> int:
+    return edit.end - len(edit.old.lstrip()) if edit.old.strip() else edit.start

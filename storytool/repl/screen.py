@@ -77,7 +77,9 @@ class Screen:
         for name in names:
             table.add_column(Text(safe(name)), ratio=1, overflow="fold")
         for number, own in story.group(edits).items():
-            excerpt = story.excerpt(number, own)
+            # An edit may run on into a later sentence, which is then shown to its end.
+            end = max(own[-1].end, story.spans[story.number_at(own[-1].end - 1) - 1][1])
+            excerpt = story.excerpt(number, [*own, Edit.at(end, "", "")])
             left = self._marked(*excerpt, old=("bold red", _OLD[1]), new=None)
             table.add_row(str(number), left, self._marked(*excerpt, old=None))
         self._out.print(table)

@@ -8,9 +8,9 @@ from typing import Any
 from storytool import api
 from storytool.draft import mark_draft
 from storytool.progress import Progress
-from storytool.repl.branch import Branch, Request, Wording, in_order
+from storytool.repl.branch import Branch, Request, Wording
 from storytool.repl.compare import edits_between
-from storytool.repl.numbered import numbered
+from storytool.repl.numbered import apart, numbered
 from storytool.results import Skeleton
 from storytool.story import Edit, Story, apply_edits, invert_edits
 from storytool.words import find_phrase, folded_words
@@ -93,7 +93,7 @@ def steerable(story: Story, phrases: Sequence[str]) -> list[str]:
 
 def unrejected(text: str, edits: Iterable[Edit], rejected: set[Wording]) -> list[Edit]:
     story = numbered(text)
-    groups = story.group(edits).items()
+    groups = story.group(story.as_suggestions(edits)).items()
     return [edit for group in groups if story.wording(*group) not in rejected for edit in group[1]]
 
 
@@ -102,13 +102,3 @@ def cut_short(story: Story, end: int) -> Story:
     undos = [undo for undo in invert_edits(story.changes) if undo.end <= end]
     earlier = apply_edits(story.draft[:end], undos)
     return Story(earlier, tuple(invert_edits(undos)), changes_made=True)
-
-
-def apart(edits: Iterable[Edit]) -> list[Edit]:
-    """In order, with no overlap: deletions made one by one may claim the same space."""
-    ordered: list[Edit] = []
-    for edit in in_order(edits):
-        shared = max(ordered[-1].end - edit.start, 0) if ordered else 0
-        if not edit.old[:shared].strip() and shared <= len(edit.old):
-            ordered.append(Edit.at(edit.start + shared, edit.old[shared:], edit.new))
-    return ordered

@@ -106,7 +106,7 @@ def _chosen(repl: Repl, choice: str) -> Suggestions:
 
 def _accept(repl: Repl, chosen: Suggestions) -> None:
     edits = list(chain(*chosen.values()))
-    repl.branch.settle(_label("accept", chosen), edits, edits)
+    repl.branch.settle(_label("accept", chosen), edits, repl.story.closing_gaps(edits))
 
 
 def _reject(repl: Repl, chosen: Suggestions) -> None:
