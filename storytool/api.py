@@ -13,9 +13,9 @@ from storytool.endings import addition, choose_endings
 from storytool.errors import InputError
 from storytool.locate import locate_replacements, story_since
 from storytool.models.interfaces import Models, Search
-from storytool.plot import CLOSING_WORDS, OPENING_WORDS, Plot, plot_from_record
+from storytool.plot import CLOSING_WORDS, OPENING_WORDS, Plot
 from storytool.progress import Progress
-from storytool.read import story_from_record
+from storytool.read import plot_from_record, story_from_record
 from storytool.results import Ending, Rewrite, Skeleton, describe_ending, describe_skeleton
 from storytool.sentences import MAX_SENTENCE_WORDS, Sentence, split_sentences
 from storytool.settings import (

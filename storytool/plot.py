@@ -1,11 +1,8 @@
 """What a model is shown of a story that needs an ending."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
-from storytool.errors import InputError
-from storytool.read import _by_lower_key, _story_id
 from storytool.sentences import Sentence, has_stop, split_sentences
 
 # In words and punctuation marks. A longer story is read only at its two ends.
@@ -43,17 +40,6 @@ class Plot:
     @property
     def shown(self) -> list[Sentence]:
         return [sentence for sentence in self.context if sentence]
-
-
-def plot_from_record(record: Any) -> tuple[Any, str]:
-    """The id and text of a story that needs an ending."""
-    fields = _by_lower_key(record) if isinstance(record, Mapping) else {}
-    story = fields.get("text", fields.get("plot"))
-    if isinstance(story, list) and all(isinstance(one, str) for one in story):
-        story = " ".join(story)
-    if not isinstance(story, str):
-        raise InputError('A story to end needs "text", a string, or "plot", a list of sentences.')
-    return _story_id(fields), story
 
 
 def _both_ends(sentences: list[Sentence]) -> tuple[Sentence | None, ...]:

@@ -132,6 +132,17 @@ def story_from_record(record: Any) -> Story:
     return Story(f"{premise} {initial} {ending}", (change,), _story_id(fields), in_fields=True)
 
 
+def plot_from_record(record: Any) -> tuple[Any, str]:
+    """The id and text of a story that needs an ending."""
+    fields = _by_lower_key(record) if isinstance(record, Mapping) else {}
+    story = fields.get("text", fields.get("plot"))
+    if isinstance(story, list) and all(isinstance(one, str) for one in story):
+        story = " ".join(story)
+    if not isinstance(story, str):
+        raise InputError('A story to end needs "text", a string, or "plot", a list of sentences.')
+    return _story_id(fields), story
+
+
 def parse_json(text: str, line: int | None = None) -> Record:
     record = Record(None, f"line {line}" if line else None)
     try:

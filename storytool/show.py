@@ -1,6 +1,6 @@
 """Show: results on standard output, and everything else on standard error.
 
-The only module that uses rich. Text reaches it as `Text`, so nothing in a story is read as markup.
+Text reaches rich as `Text`, so nothing in a story is read as markup.
 """
 
 import json
@@ -38,7 +38,7 @@ def print_text(text: str) -> None:
     if not on_terminal():
         print_bytes(text.encode(errors="backslashreplace"))
     elif text:
-        _print_styled(Text(_safe(text)))
+        _print_styled(Text(defused(text)))
 
 
 def print_json(fields: dict[str, Any]) -> None:
@@ -51,7 +51,7 @@ def print_bytes(content: bytes) -> None:
 
 
 def print_note(message: str) -> None:
-    print(_safe(" ".join(message.split("\n"))), file=sys.stderr, flush=True)
+    print(defused(" ".join(message.split("\n"))), file=sys.stderr, flush=True)
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
@@ -64,31 +64,31 @@ def print_coloured_edits(text: str, edits: Sequence[Edit], own: Collection[Edit]
     """The writer's own edits are cyan, new words are green, and dropped words are struck out."""
     shown, done = Text(), 0
     for edit in edits:
-        shown.append(_safe(text[done : edit.start]))
+        shown.append(defused(text[done : edit.start]))
         if edit.new:
-            shown.append(_safe(edit.new), "bold cyan" if edit in own else "bold green")
+            shown.append(defused(edit.new), "bold cyan" if edit in own else "bold green")
         else:
-            shown.append(_safe(edit.old), "strike red")
+            shown.append(defused(edit.old), "strike red")
         done = edit.end
-    _print_styled(shown.append(_safe(text[done:])))
+    _print_styled(shown.append(defused(text[done:])))
 
 
 def print_diff(diff: str) -> None:
     if not in_colour():
         print_text(diff)
     elif diff:
-        lines = _safe(diff).split("\n")
+        lines = defused(diff).split("\n")
         _print_styled(Text("\n").join(Text(one, _DIFF_STYLES.get(one[:1], "")) for one in lines))
 
 
 def print_offer(heading: str, edit: Edit, before: str, after: str) -> None:
     """An edit in its setting, on standard error. The brackets make it plain without colour."""
     shown = Text.assemble(
-        (f"\n{_safe(heading)}\n", "cyan"),
-        _safe(before),
-        (f"[-{_safe(edit.old)}-]" if edit.old else "", "red"),
-        (f"{{+{_safe(edit.new)}+}}" if edit.new else "", "green"),
-        _safe(after),
+        (f"\n{defused(heading)}\n", "cyan"),
+        defused(before),
+        (f"[-{defused(edit.old)}-]" if edit.old else "", "red"),
+        (f"{{+{defused(edit.new)}+}}" if edit.new else "", "green"),
+        defused(after),
     )
     _print_styled(shown, sys.stderr)
 
@@ -97,16 +97,16 @@ def print_shaded_words(
     story: Story, skeleton: Skeleton, span: tuple[int, int], lead: str = ""
 ) -> None:
     """A span of the input, each word shaded by its probability and underlined if it is a blank."""
-    shown, (done, end) = Text.assemble((_safe(lead), "dim")), span
+    shown, (done, end) = Text.assemble((defused(lead), "dim")), span
     for word in skeleton.words:
         if done <= word.start and word.end <= end:
             shade = next(
                 (f"bright_white on color({c})" for bar, c in _SHADES if word.causal >= bar), ""
             )
-            shown.append(_safe(story.input[done : word.start]))
-            shown.append(_safe(word.text), shade + " bold underline" * word.blank)
+            shown.append(defused(story.input[done : word.start]))
+            shown.append(defused(word.text), shade + " bold underline" * word.blank)
             done = word.end
-    _print_styled(shown.append(_safe(story.input[done:end])))
+    _print_styled(shown.append(defused(story.input[done:end])))
 
 
 class StandardError(Progress):
@@ -133,7 +133,7 @@ class StandardError(Progress):
                 redirect_stdout=False,
                 refresh_per_second=2,
             )
-            self._bar.add_task(_safe(task), total=total, completed=int(done))
+            self._bar.add_task(defused(task), total=total, completed=int(done))
             self._bar.start()
         self._bar.update(self._bar.task_ids[0], completed=done)
 
@@ -146,7 +146,7 @@ class StandardError(Progress):
         self._bar = self._task = None
 
 
-def _safe(text: str) -> str:
+def defused(text: str) -> str:
     return text.replace("\r\n", "\n").translate(_VISIBLE).encode(errors="replace").decode()
 
 

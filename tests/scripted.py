@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from storytool import api, results
 from storytool.cli.main import main
-from storytool.plot import plot_from_record
+from storytool.read import plot_from_record
 from storytool.splice import with_changes
 from storytool.story import Edit, apply_edits
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import zlib
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
@@ -49,7 +50,7 @@ class Trained:
 
     def head(self) -> SketchHead:
         try:
-            return _head(self.weights, self.base.shape)
+            return _head(self.weights, self.weights.__getitem__, self.base.shape)
         except RuntimeError as error:
             raise self._damaged("its head does not fit its base") from error
 
@@ -117,8 +118,7 @@ class Checkpoint:
             linear=linears.__getitem__,
             vector=lambda name: self._tensor(name).to(device, copy=True),
         )
-        weights = {name: self._tensor(name) for name in self.checksums if name.startswith("head.")}
-        head = _head(weights, self.shape).to(device)
+        head = _head(self.checksums, self._tensor, self.shape).to(device)
         return DefaultModel(backbone, head, Prompts(self.folder / TOKENIZER))
 
     def _tensor(self, name: str) -> Tensor:
@@ -130,14 +130,10 @@ class Checkpoint:
         return tensor
 
 
-def _head(weights: dict[str, Tensor], shape: Shape) -> SketchHead:
+def _head(names: Iterable[str], tensor: Callable[[str], Tensor], shape: Shape) -> SketchHead:
     head = SketchHead(shape.width)
     head.load_state_dict(
-        {
-            name.removeprefix("head."): one
-            for name, one in weights.items()
-            if name.startswith("head.")
-        }
+        {name.removeprefix("head."): tensor(name) for name in names if name.startswith("head.")}
     )
     return head
 

@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from storytool.repl.numbered import Numbered, one_line
-from storytool.show import _safe as safe
+from storytool.show import defused as safe
 from storytool.show import in_colour
 from storytool.sketch import BLANK
 from storytool.story import Edit
