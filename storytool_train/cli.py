@@ -11,7 +11,7 @@ import click
 
 from storytool import __version__
 from storytool.cli.group import Commands, command_progress
-from storytool.cli.options import device_option, freedom_option, model_options
+from storytool.cli.options import device_option, effort_option, freedom_option, model_options
 from storytool.errors import InputError, StorytoolError
 
 _stories_argument = click.argument("stories", type=click.Path(dir_okay=False, path_type=Path))
@@ -84,6 +84,7 @@ def run(
     help="Write the rewrites here, as JSON Lines.",
 )
 @freedom_option
+@effort_option
 @model_options
 def evaluate(stories: Path, limit: int | None, save: Path | None, **options: Any) -> None:
     """Score a model on STORIES, which have references, beside the copy baseline.

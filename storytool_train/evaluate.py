@@ -28,11 +28,11 @@ class Outcome:
         return Outcome(self.original, self.original, self.references, labels)
 
 
-def try_story(row: dict[str, Any], **options: Any) -> tuple[Rewrite, Outcome]:
+def try_story(row: dict[str, Any], *, effort: str, **options: Any) -> tuple[Rewrite, Outcome]:
     story = story_from_record(row)
     wanted = references(row, story)
     blanks = {word.start: word.blank for word in storytool.skeleton(story, **options).words}
-    rewrite = storytool.rewrite(story, **options)
+    rewrite = storytool.rewrite(story, effort=effort, **options)
     labels = [
         (blanks[story.in_input([Edit.at(word.start, word.text, "")])[0].start], label)
         for reference in wanted

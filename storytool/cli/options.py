@@ -94,20 +94,20 @@ sketch_options = _together(
     freedom_option,
 )
 
+count_option = click.option(
+    "-n",
+    type=click.IntRange(1, MAX_RESULTS),
+    default=1,
+    metavar="K",
+    help="Up to K different results, the best first.",
+)
+
+effort_option = click.option(
+    "--effort", type=click.Choice(EFFORTS), default="normal", help="high is a slower, wider search."
+)
+
 search_options = _together(
-    click.option(
-        "-n",
-        type=click.IntRange(1, MAX_RESULTS),
-        default=1,
-        metavar="K",
-        help="Up to K different results, the best first.",
-    ),
-    click.option(
-        "--effort",
-        type=click.Choice(EFFORTS),
-        default="normal",
-        help="high is a slower, wider search.",
-    ),
+    effort_option,
     click.option("--seed", type=int, default=0, metavar="N", help="Varies whatever is sampled."),
 )
 

@@ -6,17 +6,13 @@ from typing import Any
 import click
 
 from storytool.cli.group import FAILED
-from storytool.cli.options import freedom_option, model_options
-from storytool.settings import EFFORTS
+from storytool.cli.options import freedom_option, model_options, search_options
 
 
 @click.command()
 @click.argument("file", required=False, type=click.Path(readable=False))
 @freedom_option
-@click.option(
-    "--effort", type=click.Choice(EFFORTS), default="normal", help="high: a slower, wider search."
-)
-@click.option("--seed", type=int, default=0, metavar="N", help="Varies whatever is sampled.")
+@search_options
 @model_options
 @click.option(
     "--history/--no-history", default=True, help="Keep the lines you type, for the next time."

@@ -18,6 +18,7 @@ _OUTPUT = ("path", "as_json", "diff", "in_place")
 @click.command()
 @shared.input_options
 @shared.sketch_options
+@shared.count_option
 @shared.search_options
 @shared.model_options
 @shared.output_options
@@ -83,6 +84,7 @@ def skeleton(**options: Any) -> None:
     help="The ending's length.",
 )
 @click.option("--start", default="", metavar="TEXT", help="The ending's first words.")
+@shared.count_option
 @shared.search_options
 @shared.model_options
 @shared.output_options

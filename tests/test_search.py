@@ -1,0 +1,90 @@
+"""The search among wordings, with a stand-in backbone whose probabilities are known."""
+
+import math
+
+import pytest
+import torch
+
+from storytool.models.backbone import Reading
+from storytool.models.candidates import Breadth, WordingSearch
+from storytool.models.decode import Tape
+from storytool.models.passes import run
+from storytool.models.past import Past
+from storytool.models.prompts import Prompts
+from storytool.sentences import split_sentences
+from storytool.sketch import Steering
+from storytool.windows import Window
+
+OLD = "The dog barked all night."
+# Word by word the old sentence is the likeliest, until "barked" has to follow "dog".
+CHANCES = {
+    "The cat purred all night.": 0.35,
+    "The dog purred all night.": 0.25,
+    "The dog slept all night.": 0.2,
+    OLD: 0.1,
+    "The cat slept all night.": 0.05,
+    "The cat purred": 0.05,
+}
+
+
+class Known:
+    """After the last opening token, it writes one of CHANCES. Its past is the tokens themselves."""
+
+    def __init__(self, prompts):
+        self.open, self.passes = prompts.open, 0
+        self.answers = {tuple(prompts.answer(text)): chance for text, chance in CHANCES.items()}
+
+    def __call__(self, requests):
+        self.passes += 1
+        return [self.read(past, tokens) for past, tokens in requests]
+
+    def read(self, past, new):
+        tokens = [int(one) for keys, _ in past.memory(0) for one in keys[0]] + list(new)
+        rows = torch.stack([self.offer(tokens[: past.length + i + 1]) for i in range(len(new))])
+        return Reading(rows, rows, Past((((torch.tensor([tokens]),) * 2,),)))
+
+    def offer(self, tokens):
+        start = len(tokens) - tokens[::-1].index(self.open) if self.open in tokens else 0
+        written, chances = tuple(tokens[start:]), torch.full((384,), 1e-9)
+        for answer, chance in self.answers.items():
+            if answer[:-1][: len(written)] == written:
+                chances[answer[len(written)]] += chance
+        return chances.log()
+
+    def logits(self, final):
+        return final
+
+
+def search(base, breadth, keep=(), blank=()):
+    prompts = Prompts(base / "tokenizer.json")
+    steering = Steering(list(split_sentences(OLD)), keep=keep, blank=blank, freedom=1)
+    (sentence,) = steering.sentences
+    sketch = steering.sketch(sentence, [0.5] * len(sentence.words))
+    searching = WordingSearch(prompts, Tape((), Past()), sketch, Window((), (sentence,)))
+    backbone = Known(prompts)
+    found = run(backbone, searching.run(breadth))
+    return {one.text: math.exp(one.log_probability) for one in found}, backbone.passes
+
+
+def test_it_finds_the_likeliest_sentence_where_greedy_decoding_would_not(base):
+    found, passes = search(base, Breadth(rounds=1, branches=2, margin=3))
+    wanted = ["The cat purred all night.", "The dog purred all night.", OLD]
+    assert found == pytest.approx({text: CHANCES[text] for text in wanted}, abs=1e-4)
+    assert passes <= 4
+
+
+def test_a_wide_search_finds_every_whole_wording(base):
+    found, _ = search(base, Breadth(rounds=4, branches=4, margin=5))
+    whole = {text: chance for text, chance in CHANCES.items() if text.endswith(".")}
+    assert found == pytest.approx(whole, abs=1e-4)
+
+
+def test_with_no_margin_only_the_best_turning_is_followed(base):
+    found, _ = search(base, Breadth(rounds=1, branches=4, margin=0))
+    assert set(found) == {"The cat purred all night.", OLD}
+
+
+def test_every_wording_obeys_keep_and_blank(base):
+    found, _ = search(base, Breadth(rounds=2, branches=4, margin=5), ["dog"], ["barked"])
+    assert {"The dog purred all night.", "The dog slept all night."} <= set(found)
+    assert all("dog" in text and "barked" not in text for text in found)
