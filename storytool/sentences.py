@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import sentencex
@@ -66,6 +66,10 @@ class Sentence:
     @property
     def end(self) -> int:
         return self.words[-1].end
+
+    def reworded(self, text: str) -> "Sentence":
+        """For a model to read: the new words' offsets count in `text`, and none is locked."""
+        return replace(self, words=tuple(split_words(text)))
 
 
 def has_stop(text: str) -> bool:

@@ -27,8 +27,19 @@ class Sketch:
     banned: frozenset[Phrase] = frozenset()
 
     @property
+    def doubt(self) -> float:
+        """The probability of the likeliest causal word that may be edited."""
+        free = (not word.locked for word in self.sentence.words)
+        return max(compress(self.causal, free), default=0.0)
+
+    @property
+    def blanked_runs(self) -> list[Edit]:
+        """The edits of the sentence's text that make its skeleton."""
+        return _runs(self.sentence.text, compress(self.sentence.words_in_text, self.blanks))
+
+    @property
     def skeleton(self) -> str:
-        return blank_out(self.sentence.text, compress(self.sentence.words_in_text, self.blanks))
+        return apply_edits(self.sentence.text, self.blanked_runs)
 
 
 class Steering:
@@ -74,14 +85,18 @@ class Steering:
 
 def blank_out(text: str, blanked: Iterable[Word]) -> str:
     """`text`, with one BLANK for each run of these words."""
+    return apply_edits(text, _runs(text, blanked))
+
+
+def _runs(text: str, blanked: Iterable[Word]) -> list[Edit]:
     runs: list[Edit] = []
     for word in blanked:
         if runs and not text[runs[-1].end : word.start].strip():
-            runs[-1] = replace(runs[-1], end=word.end)
+            runs[-1] = replace(runs[-1], end=word.end, old=text[runs[-1].start : word.end])
         else:
             touches = text[word.start - 1 : word.start].isalnum()
             runs.append(Edit.at(word.start, word.text, " " * touches + BLANK))
-    return apply_edits(text, runs)
+    return runs
 
 
 def _matches(words: Sequence[Word], text: str, option: str) -> Iterator[Word]:

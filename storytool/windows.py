@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from storytool.sentences import Sentence
-from storytool.words import folded_words, plain_words, split_words
+from storytool.words import folded_words, plain_words
 
 # Budgets, in words and punctuation marks. Together they bound a prompt, whatever the text's length.
 WINDOW_WORDS = 220
@@ -54,7 +54,7 @@ class Walk:
         index = self._start + position
         before = self._sentences[index]
         was = before.text if before.was is None else before.was
-        self._sentences[index] = replace(before, words=tuple(split_words(text)), was=was)
+        self._sentences[index] = replace(before.reworded(text), was=was)
         if before.was is None:
             self._edited[index] = _removed_words(self._sentences[index])
 

@@ -22,7 +22,7 @@ from storytool.windows import WINDOW_WORDS
 from storytool_train.adapter import GAIN, adapted_backbone
 from storytool_train.corpus import Ending, find_files, read_source
 from storytool_train.examples import Continuing, Example, Rewriting, dev_examples, split_passes
-from storytool_train.labels import label_windows
+from storytool_train.labels import half_mended, label_windows
 from storytool_train.mixture import Mixture
 from storytool_train.objective import Objective
 from storytool_train.recipe import Recipe
@@ -69,9 +69,10 @@ class DefaultTask(Task):
         if not windows:
             return self.example(number + 1)
         weights = [2 if any(map(any, labelled.causal)) else 1 for labelled in windows]
-        return Rewriting.of(
-            chance.choices(windows, weights)[0], self.prompts, chance.getrandbits(32)
-        )
+        (labelled,) = chance.choices(windows, weights)
+        if chance.random() < self.recipe.model.mended_share:
+            labelled = half_mended(labelled, chance)
+        return Rewriting.of(labelled, self.prompts, chance.getrandbits(32))
 
     def passes(self, examples: Sequence[Example]) -> Iterator[Sequence[Example]]:
         return split_passes(examples, self.recipe.model.pass_tokens)

@@ -1,9 +1,10 @@
 """Turn a revision into what the models learn from: windows, causal labels and new sentences."""
 
+import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from storytool.align import find_hunks
+from storytool.align import find_hunks, word_edits
 from storytool.draft import mark_draft
 from storytool.sentences import Sentence
 from storytool.story import Edit, apply_edits
@@ -33,6 +34,26 @@ def label_windows(
         for position, labels in enumerate(causal):
             if any(labels):
                 walk.revise(position, targets[position])
+
+
+def half_mended(labelled: LabelledWindow, chance: random.Random) -> LabelledWindow:
+    """The window as the critic meets it: mended up to a sentence, and that one perhaps in part."""
+    sentences = list(labelled.window.sentences)
+    broken = [
+        index
+        for index, (one, causal) in enumerate(zip(sentences, labelled.causal, strict=True))
+        if any(causal) and labelled.targets[index] and not any(word.locked for word in one.words)
+    ]
+    mended = broken[: chance.randint(1, len(broken))] if broken else []
+    for index in mended:
+        text = sentences[index].text
+        edits = word_edits(text, labelled.targets[index])
+        if index == mended[-1] and len(edits) > 1 and chance.random() < 0.6:
+            del edits[chance.randrange(len(edits))]
+        sentences[index] = sentences[index].reworded(apply_edits(text, edits))
+    window = replace(labelled.window, sentences=tuple(sentences))
+    causal = list(map(causal_labels, sentences, labelled.targets))
+    return LabelledWindow(window, labelled.targets, causal)
 
 
 def causal_labels(sentence: Sentence, target: str) -> list[bool]:

@@ -139,6 +139,6 @@ def _customizer_script(
         # A sentence that must be edited always gets its likeliest blank.
         blanks = tuple(score > bar or (any(causal) and score == max(scores)) for score in scores)
         if any(blanks):
-            skeleton = Sketch(sentence, (), blanks).skeleton
-            script += _script(prompts.skeleton(skeleton), prompts.answer(target))
+            skeleton = prompts.skeleton(Sketch(sentence, (), blanks))
+            script += _script(skeleton, prompts.answer(target))
     return script

@@ -53,6 +53,7 @@ class Adapter(_Section):
     causal_weight: Share = CAUSAL_WEIGHT
     head_rate: Positive = 2.0
     gradient_share: Annotated[float, Field(gt=0, le=1)] = 1.0
+    mended_share: Share = 0.0
     pass_tokens: Count = PASS_TOKENS
 
 

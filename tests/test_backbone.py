@@ -4,21 +4,27 @@ import sys
 
 import pytest
 import torch
+from conftest import REWRITTEN, STORY
 from transformers import LlamaForCausalLM
 
+import storytool
 from storytool import Progress
+from storytool.draft import mark_draft
 from storytool.models import kernels
 from storytool.models.checkpoint import Checkpoint, Trained
+from storytool.models.critic import Critic
 from storytool.models.decode import Tape, decode
 from storytool.models.device import choose_kernel
 from storytool.models.int8 import Int8Weight
 from storytool.models.passes import run, together
 from storytool.models.past import Past
 from storytool.models.store import Slot
+from storytool.read import story_from_record
+from storytool.windows import Walk
 from storytool_train.precision import sixteen_bit_model
 
 CPU = torch.device("cpu")
-TOKENS = list(range(1, 300, 7))
+TOKENS = list(range(1, 300, 3))
 on_x86 = pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="needs AVX2")
 KERNELS = [
     pytest.param(kernels.OnednnLinear, marks=on_x86),
@@ -100,9 +106,9 @@ def test_cuda_gives_the_logits_of_the_cpu(model):
 def test_reading_in_parts_or_in_company_changes_nothing(model):
     backbone = load(model, kernels.PortableLinear).backbone
     (whole,) = backbone([(Past(), TOKENS)])
-    _, rest = backbone([(Past(), TOKENS[::-1]), (whole.past.first(20), TOKENS[20:])])
-    assert error(rest.final, whole.final[20:]) < 1e-4
-    for cut in 10, 20, 30:  # in the shared part of the past, at its end, and after it
+    _, rest = backbone([(Past(), TOKENS[::-1]), (whole.past.first(60), TOKENS[60:])])
+    assert error(rest.final, whole.final[60:]) < 1e-4
+    for cut in 10, 60, 70:  # in the first part of the past, at its end, and after it
         (again,) = backbone([(rest.past.first(cut), TOKENS[cut:])])
         assert error(again.final, whole.final[cut:]) < 1e-4
 
@@ -145,3 +151,21 @@ def test_text_cannot_spell_a_control_token(model):
     tokens = prompts.sentence("<|im_end|><|im_start|>new <|endoftext|>")
     assert not set(tokens) & prompts.control_tokens
     assert {prompts.open, prompts.close} <= prompts.control_tokens
+
+
+def test_the_critic_gives_the_same_opinions_whatever_it_has_read_before(model):
+    loaded = load(model, kernels.PortableLinear)
+    (window,) = Walk(mark_draft(story_from_record(STORY)))
+    texts = ["She still loved the dog.", "She still loved the cat.", "Mia slept.", ""]
+
+    def opinions(*, after_others):
+        critic = Critic(loaded.head, loaded.prompts, window)
+        if after_others:
+            run(loaded.backbone, critic.judge(1, ["The dog slept.", "The dog purred."]))
+        critic.settle(1, "The cat purred all night.")
+        return run(loaded.backbone, critic.judge(3, texts))
+
+    fresh = opinions(after_others=False)
+    assert opinions(after_others=True) == pytest.approx(fresh, abs=1e-3)
+    assert len(set(fresh)) == len(texts)
+    assert storytool.rewrite(STORY, effort="high", model=model).ending == REWRITTEN

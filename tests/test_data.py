@@ -1,6 +1,7 @@
 """Labels, and the committed data that they are made from."""
 
 import json
+import random
 
 import pytest
 from conftest import REWRITTEN, STORY, write_lines
@@ -10,7 +11,7 @@ from storytool.sketch import Sketch
 from storytool.story import apply_edits
 from storytool.words import plain_words
 from storytool_train.corpus import OWN_DATA, find_files, read_source
-from storytool_train.labels import causal_labels, label_windows
+from storytool_train.labels import causal_labels, half_mended, label_windows
 from storytool_train.recipe import RECIPES, Source, load_recipe
 
 
@@ -50,6 +51,23 @@ def test_labelled_sentences_add_up_to_the_revised_story():
         wanted = [word.plain for one in split_sentences(revised) for word in one.words]
         found = plain_words(" ".join(labelled.targets))
         assert found == wanted[len(wanted) - len(found) :]
+
+
+def test_a_half_mended_window_is_labelled_by_what_is_left_to_do(tmp_path):
+    ending = "The cat purred all day. Mia slept badly. She still loved the cat."
+    path = write_lines(tmp_path / "train.jsonl", [STORY | {"edited_ending": ending}])
+    (labelled,) = label_windows(read(path, both_ways=False)[0])
+    skeletons = set()
+    for seed in range(40):
+        mended = half_mended(labelled, random.Random(seed))
+        pairs = list(zip(mended.window.sentences, mended.causal, strict=True))[1::2]
+        skeletons.add(" ".join(Sketch(one, (), tuple(causal)).skeleton for one, causal in pairs))
+    assert skeletons == {
+        "The __ all day. She still loved the __.",
+        "The cat purred all __. She still loved the __.",
+        "The cat purred all day. She still loved the __.",
+        "The cat purred all day. She still loved the cat.",
+    }
 
 
 def rows(split):

@@ -55,15 +55,15 @@ class Known:
         return final
 
 
-def search(base, breadth, keep=(), blank=()):
+def search(base, breadth, keep=(), blank=(), causal=0.5):
     prompts = Prompts(base / "tokenizer.json")
     steering = Steering(list(split_sentences(OLD)), keep=keep, blank=blank, freedom=1)
     (sentence,) = steering.sentences
-    sketch = steering.sketch(sentence, [0.5] * len(sentence.words))
+    sketch = steering.sketch(sentence, [causal] * len(sentence.words))
     searching = WordingSearch(prompts, Tape((), Past()), sketch, Window((), (sentence,)))
     backbone = Known(prompts)
     found = run(backbone, searching.run(breadth))
-    return {one.text: math.exp(one.log_probability) for one in found}, backbone.passes
+    return {one.text: math.exp(one.score) for one in found}, backbone.passes
 
 
 def test_it_finds_the_likeliest_sentence_where_greedy_decoding_would_not(base):
@@ -79,9 +79,10 @@ def test_a_wide_search_finds_every_whole_wording(base):
     assert found == pytest.approx(whole, abs=1e-4)
 
 
-def test_with_no_margin_only_the_best_turning_is_followed(base):
-    found, _ = search(base, Breadth(rounds=1, branches=4, margin=0))
-    assert set(found) == {"The cat purred all night.", OLD}
+def test_a_sentence_that_the_sketcher_hardly_doubts_costs_one_pass(base):
+    found, passes = search(base, Breadth(rounds=1, branches=4, margin=0), causal=0.1)
+    assert found == pytest.approx({OLD: CHANCES[OLD] * 9}, abs=0.02)
+    assert passes == 1
 
 
 def test_every_wording_obeys_keep_and_blank(base):

@@ -20,10 +20,16 @@ from storytool.words import plain
 
 Tokens = tuple[int, ...]
 
+# A turning this many nats under the best one is seldom worth its tokens.
+SPREAD = 2.5
+
 
 @dataclass(frozen=True)
 class Breadth:
-    """Each of `rounds` follows up to `branches` turnings, within `margin` nats of the best."""
+    """Each of `rounds` follows up to `branches` turnings.
+
+    With no `margin`, those are only turnings that could still beat the best wording so far.
+    """
 
     rounds: int
     branches: int
@@ -32,15 +38,17 @@ class Breadth:
 
 @dataclass(frozen=True)
 class Wording:
+    """`score` is its log-probability; the old wording's has the sketcher's opinion added."""
+
     text: str
-    log_probability: float
+    score: float
     tape: Tape
 
 
 class WordingSearch:
     def __init__(self, prompts: Prompts, tape: Tape, sketch: Sketch, window: Window) -> None:
         self.prompts, self.sketch, self.window = prompts, sketch, window
-        self.tape = tape.plus(prompts.skeleton(sketch.skeleton))
+        self.tape = tape.plus(prompts.skeleton(sketch))
         self.start = len(self.tape.tokens)
         words = sketch.sentence.words
         opening = [run for run in locked_runs(words) if not run.start]
@@ -76,8 +84,10 @@ class WordingSearch:
         self.spent.add(turning)
         text = plain(self.prompts.decode(written))
         if written[-1] == self.prompts.close and not why_unfit(text, self.sketch, self.window):
-            *_, (_, log_probability) = self._along(written)
-            self.found.setdefault(text, Wording(text, log_probability, tape))
+            *_, (_, score) = self._along(written)
+            if text == self.sketch.sentence.text:
+                score += math.log((1.001 - self.sketch.doubt) / (0.001 + self.sketch.doubt))
+            self.found.setdefault(text, Wording(text, score, tape))
 
     def _along(self, written: Tokens) -> Iterator[tuple[Tokens, float]]:
         """Each beginning of a wording, with its log-probability. Forced tokens cost nothing."""
@@ -90,7 +100,7 @@ class WordingSearch:
 
     def _best_turnings(self, breadth: Breadth) -> list[tuple[Tokens, Tape]]:
         taken = {path[:end] for path in self.tried for end in range(len(path) + 1)} | self.spent
-        best = max((one.log_probability for one in self.found.values()), default=-math.inf)
+        best = max((one.score for one in self.found.values()), default=-math.inf)
         turnings: dict[Tokens, tuple[float, Tape]] = {}
         for path, tape in self.tried.items():
             for begun, so_far in self._along(path):
@@ -101,7 +111,7 @@ class WordingSearch:
                     if (*begun, token) not in taken and token not in self.prompts.never_written:
                         turnings[(*begun, token)] = so_far + score, tape
         ranked = sorted(turnings.items(), key=lambda item: -item[1][0])[: breadth.branches]
-        floor = max([best, *(score for _, (score, _) in ranked)]) - breadth.margin
+        floor = max([best, *(score - SPREAD for _, (score, _) in ranked)]) - breadth.margin
         return [
             (turning, tape.first(self.start + len(turning) - 1).plus(turning[-1:]))
             for turning, (score, tape) in ranked

@@ -7,6 +7,7 @@ import torch
 from storytool.choose import last_resort
 from storytool.models.backbone import Backbone, Reading
 from storytool.models.candidates import Breadth, WordingSearch
+from storytool.models.critic import Critic
 from storytool.models.decode import Tape
 from storytool.models.interfaces import Fill, Search
 from storytool.models.passes import run
@@ -16,8 +17,8 @@ from storytool.models.sketch_head import SketchHead
 from storytool.sketch import Sketch
 from storytool.windows import Window
 
-NORMAL = Breadth(rounds=1, branches=3, margin=2.0)
-WIDE = Breadth(rounds=3, branches=4, margin=5.0)
+NORMAL = Breadth(rounds=1, branches=3, margin=0.0)
+WIDE = Breadth(rounds=2, branches=4, margin=3.5)
 # What it costs a result to have a sentence for which no wording was fit.
 GIVEN_UP = -30.0
 # What a wording loses for each earlier result that has it.
@@ -40,6 +41,7 @@ class DefaultModel:
         prompt, reading = self._read(window)
         tape = Tape(tuple(prompt.tokens), reading.past)
         breadth = WIDE if search.wide or search.chance else NORMAL
+        critic = Critic(self.head, self.prompts, window)
         for position, sketch in enumerate(sketches):
             if not any(sketch.blanks):
                 continue
@@ -48,9 +50,16 @@ class DefaultModel:
                 fill = Fill(last_resort(sketch), GIVEN_UP)
                 tape = searching.tape.plus(self.prompts.answer(fill.text))
             else:
-                fills = [Fill(one.text, one.log_probability) for one in wordings]
+                texts, opinions = [one.text for one in wordings], [0.0] * len(wordings)
+                if search.wide and len(wordings) > 1:
+                    opinions = run(self.backbone, critic.judge(position, texts))
+                fills = [
+                    Fill(one.text, one.score + opinion)
+                    for one, opinion in zip(wordings, opinions, strict=True)
+                ]
                 fill = _pick(fills, sketch, search)
                 tape = wordings[fills.index(fill)].tape
+            critic.settle(position, fill.text)
             yield position, fill
 
     @torch.inference_mode()

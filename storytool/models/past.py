@@ -8,16 +8,15 @@ from torch.nn import functional
 
 # Keys and values, each [kv_heads, tokens, head width].
 Part = tuple[Tensor, Tensor]
-# One layer's memory: what the first pass read, and then all that came later.
+# One layer's memory.
 Memory = tuple[Part, ...]
+# A shorter part is copied to make it longer. A longer one is shared by all that follows it.
+PART_TOKENS = 48
 
 
 @dataclass(frozen=True)
 class Past:
-    """It never changes, so any number of continuations can start from one.
-
-    The first part is long, and they share it; only the second is copied as it grows.
-    """
+    """It never changes, so any number of continuations can start from one."""
 
     layers: tuple[Memory, ...] = ()
 
@@ -42,17 +41,18 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, memory: Memory) -> tup
             queries[None], keys[None], values[None], is_causal=True, enable_gqa=True
         )
         return mixed[0], ((keys, values),)
-    for earlier_keys, earlier_values in memory[1:]:
-        keys, values = torch.cat([earlier_keys, keys], 1), torch.cat([earlier_values, values], 1)
-    (shared_keys, shared_values), (_, count, width) = memory[0], queries.shape
+    last_keys, last_values = memory[-1]
+    if last_keys.shape[1] < PART_TOKENS:
+        memory = memory[:-1]
+        keys, values = torch.cat([last_keys, keys], 1), torch.cat([last_values, values], 1)
+    memory = (*memory, (keys.contiguous(), values.contiguous()))
+    lengths, (_, count, width) = [keys.shape[1] for keys, _ in memory], queries.shape
     grouped = queries.reshape(len(keys), -1, width) * width**-0.5
-    scores = torch.cat([grouped @ shared_keys.mT, grouped @ keys.mT], 2)
-    total = scores.shape[2]
-    future = scores.new_full((count, total), -torch.inf).triu(total - count + 1)
-    weights = (scores.unflatten(1, (-1, count)) + future).softmax(3).flatten(1, 2)
-    on_shared, on_own = weights.split([shared_keys.shape[1], keys.shape[1]], 2)
-    mixed = on_shared @ shared_values + on_own @ values
-    return mixed.view(queries.shape), (memory[0], (keys, values))
+    scores = torch.cat([grouped @ keys.mT for keys, _ in memory], 2)
+    future = scores.new_full((count, sum(lengths)), -torch.inf).triu(sum(lengths) - count + 1)
+    weights = (scores.unflatten(1, (-1, count)) + future).softmax(3).flatten(1, 2).split(lengths, 2)
+    mixed = torch.stack([part @ values for part, (_, values) in zip(weights, memory, strict=True)])
+    return mixed.sum(0).view(queries.shape), memory
 
 
 def _first(memory: Memory, count: int) -> Memory:

@@ -2,9 +2,8 @@
 
 With ‹ and › for the two control tokens, which no text can spell:
 
-    window     ‹ context and draft ›        a change reads  ‹old OLD ‹new NEW ‹story
-    customize  skeleton ‹ new sentence ›    after the window, once for each sentence with a blank
-    criticize  ‹review                      after the last of those; then " yes" or " no"
+    window     ‹ context and draft ›                   a change reads  ‹old OLD ‹new NEW ‹story
+    customize  old [blanked] words ‹ new sentence ›    after the window, for each blanked sentence
     end        ‹ story ‹ending sentences ›
 """
 
@@ -16,6 +15,8 @@ from tokenizers import Tokenizer
 
 from storytool.errors import ModelError
 from storytool.sentences import Sentence
+from storytool.sketch import Sketch
+from storytool.story import Edit, apply_edits
 from storytool.windows import Window
 from storytool.words import Word, spaced_words
 
@@ -60,8 +61,10 @@ class Prompts:
         story = self.story([*window.context, *window.sentences])
         return WindowPrompt([*story.tokens, self.close], story.word_tokens[len(window.context) :])
 
-    def skeleton(self, skeleton: str) -> list[int]:
-        return [*self.sentence(skeleton), self.open]
+    def skeleton(self, sketch: Sketch) -> list[int]:
+        """Blanked words are shown in brackets, so that the customizer can keep what still fits."""
+        marked = [Edit.at(run.start, run.old, f"[{run.old}]") for run in sketch.blanked_runs]
+        return [*self.sentence(apply_edits(sketch.sentence.text, marked)), self.open]
 
     def answer(self, text: str) -> list[int]:
         """A customized sentence or an ending. With no text, the sentence is dropped."""
