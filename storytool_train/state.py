@@ -13,7 +13,7 @@ from torch import nn
 from storytool.errors import InputError
 from storytool.files import write_atomically
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass
@@ -55,9 +55,12 @@ def restore_state(
         raise InputError(
             f"{path} is damaged ({error}). Delete it to start the run over."
         ) from error
-    if fields.pop("format") > FORMAT:
+    if (version := fields.pop("format")) > FORMAT:
         raise InputError(f"{path} was written by a newer storytool. Upgrade to resume it.")
     state = RunState(**fields)
+    if version == 1:
+        state.identity["model"] |= {"gradient_share": 1.0, "mended_share": 0.0}
+        state.evaluations = []  # they were scored on ideal skeletons, and do not compare
     if differing := [name for name in identity if identity[name] != state.identity.get(name)]:
         raise InputError(
             f"{path.parent} holds a run with another {' and '.join(differing)}. "

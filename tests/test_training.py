@@ -7,7 +7,8 @@ import time
 import pytest
 import torch
 from conftest import REWRITTEN, STORY, assert_one_line_error, command, run_train, write_lines
-from safetensors.torch import load_file
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
 
 import storytool
 from storytool.models.int8 import Int8Weight
@@ -50,6 +51,19 @@ def test_a_time_budget_leaves_a_usable_model_and_can_be_raised(recipe, unbroken,
     assert "time budget" in run_train(*arguments, "--set", "schedule.minutes=1e-6").stderr
     assert storytool.skeleton(STORY, model=tmp_path / "model").words
     run_train(*arguments)
+    assert_same_weights(tmp_path, unbroken)
+
+
+def test_a_state_of_format_1_resumes(recipe, unbroken, tmp_path):
+    arguments, path = ("run", recipe, "--out", tmp_path, *SHORT), tmp_path / "state.safetensors"
+    run_train(*arguments, "--set", "schedule.minutes=1e-6")
+    with safe_open(path, "pt") as file:
+        run = json.loads(file.metadata()["run"])
+    del run["identity"]["model"]["gradient_share"], run["identity"]["model"]["mended_share"]
+    run |= {"format": 1, "evaluations": [{"step": 1, "loss": 0.0}]}
+    tensors = {name: one.clone() for name, one in load_file(path).items()}
+    save_file(tensors, path, {"run": json.dumps(run)})
+    assert "all steps are done" in run_train(*arguments).stderr
     assert_same_weights(tmp_path, unbroken)
 
 
