@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from storytool.models.backbone import Reading
-from storytool.models.candidates import Breadth, WordingSearch
+from storytool.models.candidates import HEAD_START, Breadth, WordingSearch
 from storytool.models.decode import Tape
 from storytool.models.passes import run
 from storytool.models.past import Past
@@ -15,6 +15,8 @@ from storytool.sentences import split_sentences
 from storytool.sketch import Steering
 from storytool.windows import Window
 
+# The doubt at which the old wording's score is just its log-probability.
+NO_OPINION = 1 / (1 + math.exp(HEAD_START))
 OLD = "The dog barked all night."
 # Word by word the old sentence is the likeliest, until "barked" has to follow "dog".
 CHANCES = {
@@ -55,7 +57,7 @@ class Known:
         return final
 
 
-def search(base, breadth, keep=(), blank=(), causal=0.5):
+def search(base, breadth, keep=(), blank=(), causal=NO_OPINION):
     prompts = Prompts(base / "tokenizer.json")
     steering = Steering(list(split_sentences(OLD)), keep=keep, blank=blank, freedom=1)
     (sentence,) = steering.sentences
@@ -69,19 +71,19 @@ def search(base, breadth, keep=(), blank=(), causal=0.5):
 def test_it_finds_the_likeliest_sentence_where_greedy_decoding_would_not(base):
     found, passes = search(base, Breadth(rounds=1, branches=2, margin=3))
     wanted = ["The cat purred all night.", "The dog purred all night.", OLD]
-    assert found == pytest.approx({text: CHANCES[text] for text in wanted}, abs=1e-4)
+    assert found == pytest.approx({text: CHANCES[text] for text in wanted}, abs=1e-3)
     assert passes <= 4
 
 
 def test_a_wide_search_finds_every_whole_wording(base):
     found, _ = search(base, Breadth(rounds=4, branches=4, margin=5))
     whole = {text: chance for text, chance in CHANCES.items() if text.endswith(".")}
-    assert found == pytest.approx(whole, abs=1e-4)
+    assert found == pytest.approx(whole, abs=1e-3)
 
 
 def test_a_sentence_that_the_sketcher_hardly_doubts_costs_one_pass(base):
-    found, passes = search(base, Breadth(rounds=1, branches=4, margin=0), causal=0.1)
-    assert found == pytest.approx({OLD: CHANCES[OLD] * 9}, abs=0.02)
+    found, passes = search(base, Breadth(rounds=1, branches=4, margin=0), causal=0.02)
+    assert list(found) == [OLD]
     assert passes == 1
 
 

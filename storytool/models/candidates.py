@@ -22,6 +22,8 @@ Tokens = tuple[int, ...]
 
 # A turning this many nats under the best one is seldom worth its tokens.
 SPREAD = 2.5
+# There is one way to keep a sentence and there are many to mend it, so the best mend gets a start.
+HEAD_START = 1.5
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,8 @@ class WordingSearch:
         if written[-1] == self.prompts.close and not why_unfit(text, self.sketch, self.window):
             *_, (_, score) = self._along(written)
             if text == self.sketch.sentence.text:
-                score += math.log((1.001 - self.sketch.doubt) / (0.001 + self.sketch.doubt))
+                doubt = self.sketch.doubt
+                score += math.log((1.001 - doubt) / (0.001 + doubt)) - HEAD_START
             self.found.setdefault(text, Wording(text, score, tape))
 
     def _along(self, written: Tokens) -> Iterator[tuple[Tokens, float]]:
