@@ -63,6 +63,7 @@ def customize(
             candidate.fills.append((sketch.sentence, Fill(wording, fill.score)))
             if wording != sketch.sentence.text:
                 walk.revise(position, wording)
+                window = window.having_said(position, wording)
                 on_wording(sketch.sentence, wording)
     if len(walk) > 1:
         progress.update("Reading the story", len(walk), len(walk))

@@ -50,6 +50,7 @@ def _is_whole(ending: str, plot: Plot) -> bool:
     return (
         any(map(str.isalnum, ending[len(plot.begun) :]))
         and has_stop(ending)
+        and len(sentences) >= plot.sentences
         and not has_stray_mark(ending, plot.begun)
         and not (any(open_marks(ending)) and any(open_marks(with_paragraph)))
         and len(set(sentences) - {one.text for one in earlier}) == len(sentences)

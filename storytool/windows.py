@@ -20,6 +20,10 @@ class Window:
     context: tuple[Sentence | None, ...]
     sentences: tuple[Sentence, ...]
 
+    def having_said(self, position: int, text: str) -> "Window":
+        """With a sentence's new wording in sight, so that no later one repeats it."""
+        return replace(self, context=(*self.context, self.sentences[position].reworded(text)))
+
     @property
     def removed_words(self) -> set[str]:
         """The words that the changes and edits in sight took out."""

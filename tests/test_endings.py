@@ -53,6 +53,11 @@ def test_only_whole_and_different_endings_are_given():
         call(storytool.end, Scripted(*unfit), "Al ran.")
 
 
+def test_an_ending_with_too_few_sentences_is_passed_over():
+    model = Scripted(" He won.", " He won. We sang.")
+    assert call(storytool.end, model, "Al ran.", sentences=2).ending == "He won. We sang."
+
+
 def test_a_long_story_is_read_at_both_ends_and_the_writer_is_told():
     model, notes = Scripted(" He won."), Notes()
     call(storytool.end, model, "Al woke. " + "Time went by. " * 3000 + "Al ran.", progress=notes)

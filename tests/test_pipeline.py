@@ -100,6 +100,8 @@ def test_a_wording_that_is_not_whole_is_never_shown(wording):
 
 def test_a_sentence_never_becomes_a_copy_of_its_neighbour():
     assert rewritten(" We ran. We hid.", {"We hid.": "We ran."}) == " We ran. We hid."
+    both = {"We ran.": "We sat.", "We hid.": "We sat."}
+    assert rewritten(" We ran. We hid.", both) == " We sat. We hid."
 
 
 def test_the_rest_of_a_changed_sentence_may_follow_but_not_its_start():

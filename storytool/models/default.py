@@ -60,6 +60,7 @@ class DefaultModel:
                 fill = _pick(fills, sketch, search)
                 tape = wordings[fills.index(fill)].tape
             critic.settle(position, fill.text)
+            window = window.having_said(position, fill.text)
             yield position, fill
 
     @torch.inference_mode()

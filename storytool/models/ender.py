@@ -46,6 +46,7 @@ class _Try:
 
     def __init__(self, prompts: Prompts, plot: Plot, chance: random.Random) -> None:
         self.prompts, self.plot, self.chance = prompts, plot, chance
+        self.written: list[int] = []
         self.log_probabilities: list[float] = []
 
     def write(self, story: Tape) -> Job[Fill]:
@@ -94,8 +95,12 @@ class _Try:
     def _sample(self, offer: Tensor, *, may_close: bool) -> int:
         scores = offer.clone()
         scores[self.prompts.never_written + [self.prompts.close] * (not may_close)] = -torch.inf
+        # A loop is very likely once begun, and would win. So no three tokens come twice.
+        triples = zip(self.written, self.written[1:], self.written[2:], strict=False)
+        scores[[third for *pair, third in triples if pair == self.written[-2:]]] = -torch.inf
         odds = ((scores - scores.max()) / TEMPERATURE).exp()
         (likely,) = (odds >= SAMPLING_FLOOR).nonzero(as_tuple=True)
         (token,) = self.chance.choices(likely.tolist(), odds[likely].tolist())
+        self.written.append(token)
         self.log_probabilities.append(offer[token].item())
         return token
