@@ -19,6 +19,8 @@ from rich.text import Text
 DOCS = Path(__file__).resolve().parent
 COLUMNS, ROWS = 80, 40
 CLEAR_LINE = "\x15"
+# The first prompt is redrawn twice a second, to show how loading goes.
+QUIET_SECONDS = 0.35
 
 
 def run_session(program: list[str], folder: Path) -> pyte.Screen:
@@ -41,7 +43,7 @@ def run_session(program: list[str], folder: Path) -> pyte.Screen:
         # Ready when all is quiet, and the toolbar is drawn on the last row.
         while True:
             try:
-                stream.feed(child.read_nonblocking(4096, timeout=1))
+                stream.feed(child.read_nonblocking(4096, timeout=QUIET_SECONDS))
             except pexpect.TIMEOUT:
                 if screen.buffer[ROWS - 1][0].reverse and "Loading" not in screen.display[-1]:
                     return
