@@ -28,6 +28,9 @@ class Screen:
     def __init__(self) -> None:
         self._out = Console(force_terminal=sys.stdout.isatty())
         self._errors = Console(force_terminal=sys.stderr.isatty(), stderr=True)
+        if self._out.is_terminal and self._errors.is_terminal:
+            # Only the console that draws the status line knows to print above it.
+            self._errors = self._out
         self._coloured = in_colour()
 
     @property
