@@ -24,11 +24,10 @@ from storytool.settings import (
     EFFORTS,
     MAX_ENDING_SENTENCES,
     MAX_RESULTS,
-    MAX_STORY_CHARACTERS,
 )
 from storytool.sketch import Steering
 from storytool.splice import splice, with_changes
-from storytool.story import Story, apply_edits
+from storytool.story import Story, apply_edits, check_length
 from storytool.words import plain, split_words
 
 StoryInput = Story | Mapping[str, Any] | str
@@ -175,10 +174,7 @@ def _check_search(n: int, effort: str) -> None:
 
 
 def _check_texts(*texts: str) -> None:
-    if max(map(len, texts)) > MAX_STORY_CHARACTERS:
-        raise InputError(
-            f"The story is over the limit of {MAX_STORY_CHARACTERS:,} characters. Split it up."
-        )
+    check_length(max(map(len, texts)))
     try:
         "".join(texts).encode()
     except UnicodeEncodeError as error:

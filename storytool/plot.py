@@ -1,9 +1,9 @@
 """What a model is shown of a story that needs an ending."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from storytool.sentences import Sentence, has_stop, split_sentences
+from storytool.windows import within
 
 # In words and punctuation marks. A longer story is read only at its two ends.
 OPENING_WORDS = 150
@@ -43,15 +43,11 @@ class Plot:
 
 
 def _both_ends(sentences: list[Sentence]) -> tuple[Sentence | None, ...]:
-    opening = list(_within(sentences, OPENING_WORDS))
-    closing = list(_within(reversed(sentences[len(opening) :]), CLOSING_WORDS))[::-1]
+    opening = list(within(sentences, OPENING_WORDS, _size))
+    closing = list(within(reversed(sentences[len(opening) :]), CLOSING_WORDS, _size))[::-1]
     gap = [None] * (len(opening) + len(closing) < len(sentences))
     return (*opening, *gap, *closing)
 
 
-def _within(sentences: Iterable[Sentence], budget: int) -> Iterator[Sentence]:
-    for sentence in sentences:
-        if budget <= 0:
-            return
-        budget -= len(sentence.words)
-        yield sentence
+def _size(sentence: Sentence) -> int:
+    return len(sentence.words)

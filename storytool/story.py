@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from storytool.errors import InputError
+from storytool.settings import MAX_STORY_CHARACTERS
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -56,6 +59,13 @@ def carry_edits(edits: Iterable[Edit], *, past: Sequence[Edit]) -> list[Edit]:
     return carried
 
 
+def check_length(characters: int, name: str = "The story") -> None:
+    if characters > MAX_STORY_CHARACTERS:
+        raise InputError(
+            f"{name} is over the limit of {MAX_STORY_CHARACTERS:,} characters. Split it up."
+        )
+
+
 @dataclass(frozen=True)
 class Story:
     """A text as it was, and the writer's changes to it, in order.
@@ -80,6 +90,11 @@ class Story:
         return self.draft if self.changes_made else self.text
 
     @property
+    def changes_to_input(self) -> tuple[Edit, ...]:
+        """The writer's changes that the input does not have yet."""
+        return () if self.changes_made else self.changes
+
+    @property
     def ending_start(self) -> int:
         """Where, in the draft, the part that may be edited begins."""
         if not self.changes:
@@ -93,4 +108,4 @@ class Story:
 
     def in_input(self, edits: Iterable[Edit]) -> list[Edit]:
         """Edits of the draft that touch no change, with their offsets in the input."""
-        return carry_edits(edits, past=[] if self.changes_made else invert_edits(self.changes))
+        return carry_edits(edits, past=invert_edits(self.changes_to_input))

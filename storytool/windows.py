@@ -1,7 +1,8 @@
 """Walk a draft of any length in windows that carry the changes and the edits so far."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from storytool.sentences import Sentence
 from storytool.words import folded_words, plain_words
@@ -11,6 +12,8 @@ WINDOW_WORDS = 220
 LEAD_WORDS = 70
 CHANGE_WORDS = 160
 EDIT_WORDS = 70
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -85,11 +88,16 @@ class Walk:
         return tuple(digest)
 
     def _fit(self, indices: Iterable[int], budget: int) -> Iterator[int]:
-        for index in indices:
-            if budget <= 0:
-                return
-            budget -= _size(self._sentences[index])
-            yield index
+        return within(indices, budget, lambda index: _size(self._sentences[index]))
+
+
+def within(items: Iterable[Item], budget: int, size: Callable[[Item], int]) -> Iterator[Item]:
+    """The first items, up to and with the one that spends the budget."""
+    for item in items:
+        if budget <= 0:
+            return
+        budget -= size(item)
+        yield item
 
 
 def _cut(sentences: Sequence[Sentence], window_words: int) -> Iterator[tuple[int, int]]:

@@ -12,9 +12,8 @@ from storytool.language import refuse_other_languages
 from storytool.locate import locate_replacements, locate_sentences, story_since
 from storytool.manuscript import Manuscript, read_earlier
 from storytool.read import Record
-from storytool.settings import MAX_STORY_CHARACTERS
 from storytool.source import Source
-from storytool.story import Story
+from storytool.story import Story, check_length
 
 _NAME_A_CHANGE = "--replace OLD --with NEW, --sentence N --with NEW, or --since EARLIER"
 
@@ -92,10 +91,7 @@ def _read_prose(sources: Sequence[Source]) -> Prose:
     name = documents[0].name if len(documents) == 1 else "The manuscript"
     if not manuscript.text.strip():
         raise InputError(f"{name} is empty. Give it a story.")
-    if len(manuscript.text) > MAX_STORY_CHARACTERS:
-        raise InputError(
-            f"{name} is over the limit of {MAX_STORY_CHARACTERS:,} characters. Split it up."
-        )
+    check_length(len(manuscript.text), name)
     refuse_other_languages(manuscript.text, name)
     return Prose(documents, manuscript, Story(manuscript.text, ()))
 

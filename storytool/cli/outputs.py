@@ -42,8 +42,7 @@ class Output:
         if self.prose is None and (self.diff or self.in_place):
             raise click.UsageError("-i and --diff are for prose. For JSON, use -o FILE or --json.")
         if self.saves and self.prose:
-            story = self.prose.story
-            for document, text in self._revised(() if story.changes_made else story.changes):
+            for document, text in self._revised(self.prose.story.changes_to_input):
                 document.prepare(text, self.path)
         elif self.path:
             if os.path.realpath(self.path) in map(os.path.realpath, files):

@@ -106,7 +106,7 @@ class RewriteReport(Report):
 
     def report(self, story: Story) -> None:
         rewrite = api.rewrite(story, **self.options)
-        own = set(() if story.changes_made else story.changes)
+        own = set(story.changes_to_input)
         if rewrite.text == story.draft:
             self.note("Found nothing else to change." if story.changes else "No change was found.")
         elif self.check:

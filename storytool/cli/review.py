@@ -24,7 +24,7 @@ _HELP = (
 
 def review(story: Story, rewrite: Rewrite, place: Callable[[int], str]) -> Rewrite:
     """The rewrite with only the edits that the writer takes. Their own changes always stay."""
-    own = set(() if story.changes_made else story.changes)
+    own = set(story.changes_to_input)
     offered = [edit for edit in rewrite.edits if edit not in own]
     answers = dict(zip(offered, _decide(story.input, offered, place), strict=False))
     edits = [

@@ -13,8 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from storytool.repl.numbered import Numbered, one_line
-from storytool.show import defused as safe
-from storytool.show import in_colour
+from storytool.show import defused, in_colour
 from storytool.sketch import BLANK
 from storytool.story import Edit
 
@@ -39,7 +38,7 @@ class Screen:
 
     def note(self, message: str, style: str = "") -> None:
         """What stands in backticks is something to type."""
-        text = Text(safe(message), style)
+        text = Text(defused(message), style)
         text.highlight_regex(r"`[^`]+`", "cyan")
         self._print(self._errors, self._wrapped(self._errors, Text(), text))
 
@@ -70,7 +69,7 @@ class Screen:
         return numbers
 
     def skeleton(self, story: Numbered, number: int, skeleton: str) -> None:
-        text = Text(safe(skeleton))
+        text = Text(defused(skeleton))
         text.highlight_words([BLANK], "bold yellow")
         self._print(self._out, self._wrapped(self._out, _gutter(story, number), text))
 
@@ -78,7 +77,7 @@ class Screen:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, expand=True, leading=1)
         table.add_column(justify="right", style="dim", no_wrap=True)
         for name in names:
-            table.add_column(Text(safe(name)), ratio=1, overflow="fold")
+            table.add_column(Text(defused(name)), ratio=1, overflow="fold")
         for number, own in story.group(edits).items():
             # An edit may run on into a later sentence, which is then shown to its end.
             end = max(own[-1].end, story.spans[story.number_at(own[-1].end - 1) - 1][1])
@@ -90,8 +89,8 @@ class Screen:
     def definitions(self, rows: Sequence[tuple[str, str]]) -> None:
         width = max(len(term) for term, _ in rows) + 2
         for term, meaning in rows:
-            lead = Text.assemble((safe(term).ljust(width), "cyan"))
-            self._print(self._out, self._wrapped(self._out, lead, Text(safe(meaning))))
+            lead = Text.assemble((defused(term).ljust(width), "cyan"))
+            self._print(self._out, self._wrapped(self._out, lead, Text(defused(meaning))))
 
     @contextmanager
     def busy(self, doing: Callable[[], str]) -> Iterator[None]:
@@ -99,7 +98,7 @@ class Screen:
         began = monotonic()
 
         def status() -> Text:
-            line = f"{safe(doing())}, {monotonic() - began:.0f} s. Ctrl-C stops."
+            line = f"{defused(doing())}, {monotonic() - began:.0f} s. Ctrl-C stops."
             return Text(line, "dim", no_wrap=True, overflow="ellipsis")
 
         if not self._out.is_terminal or self._out.is_dumb_terminal:
@@ -131,12 +130,12 @@ class Screen:
 
         def add_plain(piece: str) -> None:
             spaced = re.sub(r"[ \t\r\n]+", " ", piece)
-            marked.append(safe(spaced.lstrip(" ") if marked.plain[-1:] in " " else spaced))
+            marked.append(defused(spaced.lstrip(" ") if marked.plain[-1:] in " " else spaced))
 
         for edit in edits:
             add_plain(text[done : edit.start])
             for words, look in (edit.old, old), (edit.new, new):
-                if look and (core := safe(one_line(words))):
+                if look and (core := defused(one_line(words))):
                     add_plain(" " * words[0].isspace())
                     marked.append(Text(core, look[0]) if self._coloured else look[1].format(core))
                     add_plain(" " * words[-1].isspace())

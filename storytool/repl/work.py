@@ -10,7 +10,7 @@ from storytool.document import Document
 from storytool.errors import InputError
 from storytool.repl.branch import Branch
 from storytool.repl.numbered import numbered
-from storytool.settings import MAX_STORY_CHARACTERS
+from storytool.story import check_length
 
 FIRST_BRANCH = "main"
 
@@ -124,13 +124,6 @@ class Work:
 
 def real_path(name: str) -> str:
     return os.path.realpath(os.path.expanduser(name))  # noqa: PTH111 (Path's raises on ~nobody)
-
-
-def check_length(characters: int) -> None:
-    if characters > MAX_STORY_CHARACTERS:
-        raise InputError(
-            f"The story is over the limit of {MAX_STORY_CHARACTERS:,} characters. Split it up."
-        )
 
 
 def _digest(content: str | bytes) -> str:

@@ -16,8 +16,7 @@ from storytool.repl.generation import follow_change
 from storytool.repl.numbered import numbered
 from storytool.repl.registry import command, first_word, unquoted
 from storytool.repl.screen import count
-from storytool.repl.work import check_length
-from storytool.story import Edit
+from storytool.story import Edit, check_length
 
 
 @command("edit N [TEXT]", completes="sentence", aliases=("e",))
