@@ -14,3 +14,6 @@ class Progress:
 
     def edited(self, edits: list[Edit]) -> None:
         """A rewrite has settled one sentence. Offsets count in the text with the changes made."""
+
+    def check(self) -> None:
+        """Called before each pass over the weights, in the caller's thread. Raise to stop."""
