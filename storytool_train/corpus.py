@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from storytool.align import word_edits
 from storytool.errors import InputError
 from storytool.manuscript import read_file
-from storytool.read import parse_records, story_from_record
+from storytool.read import parse_records, plot_from_record, story_from_record
 from storytool.sentences import split_sentences
 from storytool.story import Edit, Story, apply_edits, carry_edits, invert_edits
 from storytool_train.recipe import Source
@@ -130,9 +130,17 @@ def _word_by_word(whole: Edit) -> list[Edit]:
     return [edit.moved(whole.start - 1) for edit in edits]
 
 
+def ending_from_row(row: dict[str, Any]) -> Ending:
+    """From a story as `storytool end` takes it, with its `ending`."""
+    (_, story), ending = plot_from_record(row), row["ending"]
+    if not isinstance(ending, str) or not ending.strip() or not any(map(str.isalnum, story)):
+        raise InputError('The story and its "ending", a string, must both hold words.')
+    return Ending(story, ending)
+
+
 def _endings(row: dict[str, Any]) -> Iterator[Ending]:
-    if "plot" in row:
-        yield Ending(" ".join(row["plot"]), row["ending"])
+    if "closed" not in row:
+        yield ending_from_row(row)
     elif row["closed"]:
         *_, last = split_sentences(row["text"])
         yield Ending(row["text"][: last.start], last.text)
