@@ -128,7 +128,7 @@ def end(
             f"and last {CLOSING_WORDS} words."
         )
     ender = _load(model, device, progress).ender
-    endings = choose_endings(plot, ender, n=n, effort=effort, seed=seed)
+    endings = choose_endings(plot, ender, n=n, progress=progress, effort=effort, seed=seed)
     return describe_ending(story_id, text, [addition(text, plot, one) for one in endings])
 
 

@@ -1,14 +1,15 @@
 """Customize: carry the changes through a draft, window by window."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from storytool.choose import last_resort, why_unfit
 from storytool.models.interfaces import Fill, Models, Search
 from storytool.progress import Progress
+from storytool.room import ROOM
 from storytool.sentences import Sentence
 from storytool.sketch import Sketch, Steering
-from storytool.windows import Walk
+from storytool.windows import Walk, Window
 from storytool.words import folded_words
 
 
@@ -48,23 +49,38 @@ def customize(
     for number, window in enumerate(walk, 1):
         if len(walk) > 1:
             progress.update("Reading the story", number - 1, len(walk))
-        if not any(sentence.editable for sentence in window.sentences):
-            causal = [[0.0] * len(sentence.words) for sentence in window.sentences]
-        else:
-            causal = models.sketcher.sketch(window)
-        sketches = list(map(steering.sketch, window.sentences, causal))
-        candidate.sketches.extend(sketches)
-        if (sketch_only and number == len(walk)) or not any(any(one.blanks) for one in sketches):
-            continue
-        for position, fill in models.customizer.customize(window, sketches, search):
-            sketch = sketches[position]
-            # Checked here, so that the promises hold whichever model wrote it.
-            wording = last_resort(sketch) if why_unfit(fill.text, sketch, window) else fill.text
-            candidate.fills.append((sketch.sentence, Fill(wording, fill.score)))
-            if wording != sketch.sentence.text:
-                walk.revise(position, wording)
-                window = window.having_said(position, wording)
-                on_wording(sketch.sentence, wording)
+        with ROOM.taken(window.size, progress):
+            sketches = list(
+                map(steering.sketch, window.sentences, _causal(window, models, progress))
+            )
+            candidate.sketches.extend(sketches)
+            if sketch_only and number == len(walk):
+                break
+            for position, fill in _fills(window, sketches, models, search, progress):
+                sentence = window.sentences[position]
+                candidate.fills.append((sentence, fill))
+                if fill.text != sentence.text:
+                    walk.revise(position, fill.text)
+                    on_wording(sentence, fill.text)
     if len(walk) > 1:
         progress.update("Reading the story", len(walk), len(walk))
     return candidate
+
+
+def _causal(window: Window, models: Models, progress: Progress) -> list[list[float]]:
+    if any(sentence.editable for sentence in window.sentences):
+        return models.sketcher.sketch(window, progress)
+    return [[0.0] * len(sentence.words) for sentence in window.sentences]
+
+
+def _fills(
+    window: Window, sketches: Sequence[Sketch], models: Models, search: Search, progress: Progress
+) -> Iterator[tuple[int, Fill]]:
+    """Checked here, so that the promises hold whichever model wrote them."""
+    if not any(any(one.blanks) for one in sketches):
+        return
+    for position, fill in models.customizer.customize(window, sketches, search, progress):
+        sketch = sketches[position]
+        wording = last_resort(sketch) if why_unfit(fill.text, sketch, window) else fill.text
+        window = window.having_said(position, wording)
+        yield position, Fill(wording, fill.score)

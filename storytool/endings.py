@@ -6,6 +6,8 @@ from storytool.choose import has_stray_mark, open_marks
 from storytool.errors import ModelError
 from storytool.models.interfaces import Ender
 from storytool.plot import Plot
+from storytool.progress import Progress
+from storytool.room import ROOM
 from storytool.sentences import has_stop, split_sentences
 from storytool.splice import quote_style
 from storytool.words import folded_words
@@ -13,14 +15,21 @@ from storytool.words import folded_words
 # Tries in a round, beyond one for each ending that is wanted.
 SPARE_TRIES = {"normal": 3, "high": 11}
 ROUNDS = 3
+# The room that one try at one sentence needs.
+TRY_WORDS = 8
 
 
-def choose_endings(plot: Plot, ender: Ender, *, n: int, effort: str, seed: int) -> list[str]:
+def choose_endings(
+    plot: Plot, ender: Ender, *, n: int, effort: str, seed: int, progress: Progress
+) -> list[str]:
     """Up to `n` different endings, the best first."""
     chance = random.Random(seed)
     found: dict[tuple[str, ...], tuple[float, str]] = {}
     for _ in range(ROUNDS):
-        for fill in ender.end(plot, n - len(found) + SPARE_TRIES[effort], chance):
+        count = n - len(found) + SPARE_TRIES[effort]
+        with ROOM.taken(plot.size + count * plot.sentences * TRY_WORDS, progress):
+            fills = ender.end(plot, count, chance, progress)
+        for fill in fills:
             if _is_whole(fill.text, plot):
                 found.setdefault(tuple(folded_words(fill.text)), (fill.score, fill.text))
         if len(found) >= n:

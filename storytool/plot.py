@@ -38,6 +38,10 @@ class Plot:
         return f"{self.unfinished} {self.start}".strip()
 
     @property
+    def size(self) -> int:
+        return sum(map(_size, self.shown))
+
+    @property
     def shown(self) -> list[Sentence]:
         return [sentence for sentence in self.context if sentence]
 

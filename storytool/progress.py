@@ -2,6 +2,8 @@
 
 from storytool.story import Edit
 
+CHECK_SECONDS = 0.1
+
 
 class Progress:
     """Says nothing. Override any method to listen."""
@@ -16,4 +18,4 @@ class Progress:
         """A rewrite has settled one sentence. Offsets count in the text with the changes made."""
 
     def check(self) -> None:
-        """Called before each pass over the weights, in the caller's thread. Raise to stop."""
+        """Called every CHECK_SECONDS while a model works, in the caller's thread. Raise to stop."""

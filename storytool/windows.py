@@ -28,6 +28,10 @@ class Window:
         return replace(self, context=(*self.context, self.sentences[position].reworded(text)))
 
     @property
+    def size(self) -> int:
+        return sum(_size(one) for one in (*self.context, *self.sentences) if one)
+
+    @property
     def removed_words(self) -> set[str]:
         """The words that the changes and edits in sight took out."""
         shown = (*self.context, *self.sentences)

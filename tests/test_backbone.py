@@ -11,13 +11,16 @@ import storytool
 from storytool import Progress
 from storytool.draft import mark_draft
 from storytool.models import kernels
+from storytool.models.backbone import VOCABULARY, Backbone, Shape
 from storytool.models.checkpoint import Checkpoint, Trained
 from storytool.models.critic import Critic
 from storytool.models.decode import Tape, decode
-from storytool.models.device import choose_kernel
+from storytool.models.device import choose_backbone, choose_kernel
+from storytool.models.engine import Engine
 from storytool.models.int8 import Int8Weight
-from storytool.models.passes import run, together
+from storytool.models.passes import together
 from storytool.models.past import Past
+from storytool.models.static import StaticBackbone
 from storytool.models.store import Slot
 from storytool.read import story_from_record
 from storytool.windows import Walk
@@ -34,8 +37,15 @@ KERNELS = [
 ]
 
 
-def load(model, kernel=None, device=CPU):
-    return Checkpoint(Slot.of(str(model)).folder).load(device, kernel or choose_kernel(device))
+def load(model, kernel=None, device=CPU, runner=None):
+    checkpoint = Checkpoint(Slot.of(str(model)).folder)
+    return checkpoint.load(
+        device, kernel or choose_kernel(device), runner or choose_backbone(device)
+    )
+
+
+def run(backbone, job):
+    return Engine(backbone).run(job, Progress())
 
 
 @torch.inference_mode()
@@ -102,15 +112,52 @@ def test_cuda_gives_the_logits_of_the_cpu(model):
     assert error(on_gpu, logits(load(model).backbone)) < 0.08
 
 
+@pytest.mark.parametrize("runner", [None, StaticBackbone])
 @torch.inference_mode()
-def test_reading_in_parts_or_in_company_changes_nothing(model):
-    backbone = load(model, kernels.PortableLinear).backbone
+def test_reading_in_parts_or_in_company_changes_nothing(model, runner):
+    backbone = load(model, kernels.PortableLinear, runner=runner).backbone
     (whole,) = backbone([(Past(), TOKENS)])
     _, rest = backbone([(Past(), TOKENS[::-1]), (whole.past.first(60), TOKENS[60:])])
     assert error(rest.final, whole.final[60:]) < 1e-4
     for cut in 10, 60, 70:  # in the first part of the past, at its end, and after it
         (again,) = backbone([(rest.past.first(cut), TOKENS[cut:])])
         assert error(again.final, whole.final[cut:]) < 1e-4
+
+
+def test_a_static_cache_gives_the_same_tokens_as_it_outgrows_its_slots(model):
+    plain, static = (
+        load(model, kernels.PortableLinear, runner=runner).backbone
+        for runner in (None, StaticBackbone)
+    )
+    assert error(logits(static), logits(plain)) < 1e-4
+    wanted = [((TOKENS * 5)[:490], 30), (TOKENS[:7], 30)]
+    one, other = (run(each, together(greedy(*w) for w in wanted)) for each in (plain, static))
+    assert [tape.tokens for tape in one] == [tape.tokens for tape in other]
+
+
+@torch.inference_mode()
+def test_company_changes_not_one_bit():
+    """At the real width, since the libraries round a small product in other ways."""
+    torch.manual_seed(0)
+    weights = [Int8Weight.quantize(torch.randn(rows, 2048) / 45) for rows in (2048, 4096, 6144)]
+    square, double, triple = map(choose_kernel(CPU), weights)
+    layers = {"qkv": triple, "gate_up": double, VOCABULARY: kernels.Vocabulary(weights[0], square)}
+    backbone = Backbone(
+        Shape(1, 2048, 32, 32, 8192, 1e5, 1e-5),
+        tap=1,
+        linear=lambda name: layers.get(name.split(".")[-1], square),
+        vector=lambda _: torch.rand(2048),
+    )
+    pasts = Past(), backbone([(Past(), TOKENS)])[0].past
+    requests = [(past, TOKENS[:count]) for past in pasts for count in (1, 2, 7, 52)]
+    torch.set_num_threads(3)
+    try:
+        alone = [backbone([request])[0].final for request in requests]
+        assert (
+            list(map(torch.equal, alone, (one.final for one in backbone(requests)))) == [True] * 8
+        )
+    finally:
+        torch.set_num_threads(1)
 
 
 def greedy(tokens, count, guess=lambda _: ()):
@@ -123,26 +170,20 @@ def greedy(tokens, count, guess=lambda _: ()):
     )
 
 
-def counting_passes(model):
-    backbone, passes = load(model, kernels.PortableLinear).backbone, []
-    backbone.register_forward_hook(lambda *_: passes.append(1))
-    return backbone, passes
-
-
 def test_guessing_saves_passes_and_changes_no_token(model):
-    backbone, passes = counting_passes(model)
+    backbone = load(model, kernels.PortableLinear).backbone
     plain = run(backbone, greedy(TOKENS, 24)).tokens
-    assert len(passes) == 24
+    assert backbone.passes == 24
     guessing = greedy(TOKENS, 24, lambda tokens: [*plain[len(tokens) :][:2], 5, 6])
     assert run(backbone, guessing).tokens == plain
-    assert len(passes) <= 24 + 8
+    assert backbone.passes <= 24 + 8
 
 
 def test_jobs_share_passes_and_change_no_token(model):
-    backbone, passes = counting_passes(model)
+    backbone = load(model, kernels.PortableLinear).backbone
     wanted = [(TOKENS, 3), (TOKENS[5:], 9), (TOKENS, 0)]
     shared = run(backbone, together(greedy(*one) for one in wanted))
-    assert len(passes) == 9
+    assert backbone.passes == 9
     assert [one.tokens for one in shared] == [run(backbone, greedy(*one)).tokens for one in wanted]
 
 

@@ -14,7 +14,7 @@ class Scripted:
     def __init__(self, *rests):
         self.rests = rests
 
-    def end(self, plot, count, chance):
+    def end(self, plot, count, chance, progress):
         self.plot = plot
         return [Fill((plot.begun + rest).strip(), -rank) for rank, rest in enumerate(self.rests)]
 

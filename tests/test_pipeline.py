@@ -21,11 +21,11 @@ class Scripted:
     def __init__(self, wordings):
         self.wordings, self.windows = wordings, []
 
-    def sketch(self, window):
+    def sketch(self, window, progress):
         self.windows.append(window)
         return [[0.9 * (one.text in self.wordings)] * len(one.words) for one in window.sentences]
 
-    def customize(self, window, sketches, search):
+    def customize(self, window, sketches, search, progress):
         texts = {i: one.sentence.text for i, one in enumerate(sketches) if any(one.blanks)}
         return ((i, Fill(self.wordings.get(text, text), 0.0)) for i, text in texts.items())
 
@@ -36,11 +36,11 @@ class Erratic:
     def __init__(self, seed):
         self.seed = seed
 
-    def sketch(self, window):
+    def sketch(self, window, progress):
         chance = random.Random(self.seed)
         return [[chance.random() ** 4 for _ in one.words] for one in window.sentences]
 
-    def customize(self, window, sketches, search):
+    def customize(self, window, sketches, search, progress):
         chance = random.Random(self.seed)
 
         def garble(text):

@@ -5,10 +5,11 @@ import math
 import pytest
 import torch
 
+from storytool import Progress
 from storytool.models.backbone import Reading
 from storytool.models.candidates import HEAD_START, Breadth, WordingSearch
 from storytool.models.decode import Tape
-from storytool.models.passes import run
+from storytool.models.engine import Engine
 from storytool.models.past import Past
 from storytool.models.prompts import Prompts
 from storytool.sentences import split_sentences
@@ -64,7 +65,7 @@ def search(base, breadth, keep=(), blank=(), causal=NO_OPINION):
     sketch = steering.sketch(sentence, [causal] * len(sentence.words))
     searching = WordingSearch(prompts, Tape((), Past()), sketch, Window((), (sentence,)))
     backbone = Known(prompts)
-    found = run(backbone, searching.run(breadth))
+    found = Engine(backbone).run(searching.run(breadth), Progress())
     return {one.text: math.exp(one.score) for one in found}, backbone.passes
 
 

@@ -23,6 +23,8 @@ FUSED_LAYERS = {
     "gate_up": ("mlp.gate_proj", "mlp.up_proj"),
     "down": ("mlp.down_proj",),
 }
+# From a layer's depth, queries, keys and values, the mixed values: [heads, tokens, head width].
+Attention = Callable[[int, Tensor, Tensor, Tensor], Tensor]
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ class Backbone(nn.Module):
     ) -> None:
         super().__init__()
         self.shape, self.tap = shape, tap
+        self.passes = 0
         # One table serves both ways: `rows` looks tokens up, and calling it gives logits.
         self.vocabulary: Any = linear(VOCABULARY)
         self.layers = nn.ModuleList(
@@ -103,34 +106,45 @@ class Backbone(nn.Module):
 
     def forward(self, requests: Sequence[tuple[Past, Sequence[int]]]) -> list[Reading]:
         """Read more tokens of each sequence, all in one pass over the weights."""
+        self.passes += 1
         counts = [len(tokens) for _, tokens in requests]
         ids = [token for _, tokens in requests for token in tokens]
         places = [past.length + i for past, tokens in requests for i in range(len(tokens))]
-        angles = torch.tensor(places, device=self.device)[:, None] * self.frequencies
-        turn = angles.cos().repeat(1, 2), torch.cat([-angles.sin(), angles.sin()], dim=1)
         memories: list[list[Memory]] = [[] for _ in requests]
 
-        state = tapped = self.vocabulary.rows(torch.tensor(ids, device=self.device))
-        block: Any
-        for depth, block in enumerate(self.layers):
-            heads = self._split_heads(block.qkv(self._norm(state, block.attention_norm)), *turn)
+        def attend_apart(depth: int, *heads: Tensor) -> Tensor:
             attended = []
             for (past, _), kept, queries, keys, values in zip(
                 requests, memories, *(part.split(counts, 1) for part in heads), strict=True
             ):
                 mixed, memory = attend(queries, keys, values, past.memory(depth))
                 kept.append(memory)
-                attended.append(mixed.transpose(0, 1).flatten(1))
-            state = state + block.out(torch.cat(attended))
+                attended.append(mixed)
+            return torch.cat(attended, 1)
+
+        inputs = torch.tensor([ids, places], device=self.device)
+        states = self.states(inputs[0], inputs[1], attend_apart, counts)
+        finals, tapped = (one.split(counts) for one in states)
+        return list(map(Reading, finals, tapped, (Past(tuple(kept)) for kept in memories)))
+
+    def states(
+        self, ids: Tensor, places: Tensor, attention: Attention, counts: list[int]
+    ) -> tuple[Tensor, Tensor]:
+        """The final and tapped states of sequences laid end to end, of `counts` tokens each."""
+        angles = places[:, None] * self.frequencies
+        turn = angles.cos().repeat(1, 2), torch.cat([-angles.sin(), angles.sin()], dim=1)
+        state = tapped = self.vocabulary.rows(ids)
+        block: Any
+        for depth, block in enumerate(self.layers):
+            heads = self._split_heads(block.qkv(self._norm(state, block.attention_norm)), *turn)
+            state = state + block.out(attention(depth, *heads).transpose(0, 1).flatten(1))
             gate, up = block.gate_up(self._norm(state, block.mlp_norm)).chunk(2, dim=1)
-            state = state + block.down(functional.silu(gate) * up)
+            # By sequence, as silu rounds otherwise at the end of a thread's share of a tensor.
+            gate = torch.cat([functional.silu(part) for part in gate.split(counts)])
+            state = state + block.down(gate * up)
             if depth + 1 == self.tap:
                 tapped = state
-        finals = self._norm(state, self.final_norm).split(counts)
-        return [
-            Reading(final, middle, Past(tuple(memory)))
-            for final, middle, memory in zip(finals, tapped.split(counts), memories, strict=True)
-        ]
+        return self._norm(state, self.final_norm), tapped
 
     def logits(self, final: Tensor) -> Tensor:
         return self.vocabulary(final)

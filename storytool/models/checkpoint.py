@@ -101,7 +101,9 @@ class Checkpoint:
         for name in self.checksums:
             self._tensor(name)
 
-    def load(self, device: torch.device, kernel: Kernel) -> DefaultModel:
+    def load(
+        self, device: torch.device, kernel: Kernel, runner: type[Backbone] = Backbone
+    ) -> DefaultModel:
         def linear(name: str) -> nn.Module:
             weight = Int8Weight(self._tensor(f"{name}.codes"), self._tensor(f"{name}.scales")).to(
                 device
@@ -112,7 +114,7 @@ class Checkpoint:
         # Packing a weight for a CPU kernel uses one core, and is most of what loading costs.
         with ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool:
             linears = dict(zip(names, pool.map(linear, names), strict=True))
-        backbone = Backbone(
+        backbone = runner(
             self.shape,
             tap=self.tap,
             linear=linears.__getitem__,

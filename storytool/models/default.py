@@ -1,19 +1,23 @@
 """The default sketcher and customizer: one backbone, and one reading of a window for both."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import torch
 
 from storytool.choose import last_resort
-from storytool.models.backbone import Backbone, Reading
+from storytool.models.backbone import Backbone
 from storytool.models.candidates import Breadth, WordingSearch
 from storytool.models.critic import Critic
 from storytool.models.decode import Tape
+from storytool.models.engine import Engine
 from storytool.models.interfaces import Fill, Search
-from storytool.models.passes import run
+from storytool.models.passes import Job, Request
 from storytool.models.past import Past
-from storytool.models.prompts import Prompts, WindowPrompt
+from storytool.models.prompts import Prompts
 from storytool.models.sketch_head import SketchHead
+from storytool.progress import Progress
 from storytool.sketch import Sketch
 from storytool.windows import Window
 
@@ -25,34 +29,39 @@ GIVEN_UP = -30.0
 USED = 2.0
 
 
+class _Read(NamedTuple):
+    tape: Tape
+    causal: list[list[float]]
+
+
 class DefaultModel:
     def __init__(self, backbone: Backbone, head: SketchHead, prompts: Prompts) -> None:
         self.backbone, self.head, self.prompts = backbone, head, prompts
-        self._last_read: tuple[Window, WindowPrompt, Reading] | None = None
+        self.engine = Engine(backbone)
+        # A reading lasts as long as its window. The latest is kept, for a writer who steers again.
+        self._read: WeakKeyDictionary[Window, _Read] = WeakKeyDictionary()
+        self._latest: Window | None = None
 
-    @torch.inference_mode()
-    def sketch(self, window: Window) -> list[list[float]]:
-        prompt, reading = self._read(window)
-        return [one.causal().tolist() for one in self.head(reading.tapped, window, prompt)]
+    def sketch(self, window: Window, progress: Progress) -> list[list[float]]:
+        return self._reading(window, progress).causal
 
     def customize(
-        self, window: Window, sketches: Sequence[Sketch], search: Search
+        self, window: Window, sketches: Sequence[Sketch], search: Search, progress: Progress
     ) -> Iterator[tuple[int, Fill]]:
-        prompt, reading = self._read(window)
-        tape = Tape(tuple(prompt.tokens), reading.past)
+        tape = self._reading(window, progress).tape
         breadth = WIDE if search.wide or search.chance else NORMAL
         critic = Critic(self.head, self.prompts, window)
         for position, sketch in enumerate(sketches):
             if not any(sketch.blanks):
                 continue
             searching = WordingSearch(self.prompts, tape, sketch, window)
-            if not (wordings := run(self.backbone, searching.run(breadth))):
+            if not (wordings := self.engine.run(searching.run(breadth), progress)):
                 fill = Fill(last_resort(sketch), GIVEN_UP)
                 tape = searching.tape.plus(self.prompts.answer(fill.text))
             else:
                 texts, opinions = [one.text for one in wordings], [0.0] * len(wordings)
                 if search.wide and len(wordings) > 1:
-                    opinions = run(self.backbone, critic.judge(position, texts))
+                    opinions = self.engine.run(critic.judge(position, texts), progress)
                 fills = [
                     Fill(one.text, one.score + opinion)
                     for one, opinion in zip(wordings, opinions, strict=True)
@@ -63,15 +72,18 @@ class DefaultModel:
             window = window.having_said(position, fill.text)
             yield position, fill
 
-    @torch.inference_mode()
-    def _read(self, window: Window) -> tuple[WindowPrompt, Reading]:
-        last = self._last_read
-        if last is None or last[0] != window:
-            self._last_read = last = None  # free the old states first
-            prompt = self.prompts.window(window)
-            self.backbone.shape.check_room(len(prompt.tokens))
-            last = self._last_read = window, prompt, self.backbone([(Past(), prompt.tokens)])[0]
-        return last[1:]
+    def _reading(self, window: Window, progress: Progress) -> _Read:
+        read = self._read.pop(window, None)
+        self._latest = window  # frees the old states first
+        self._read[window] = read = read or self.engine.run(self._read_anew(window), progress)
+        return read
+
+    def _read_anew(self, window: Window) -> Job[_Read]:
+        prompt = self.prompts.window(window)
+        self.backbone.shape.check_room(len(prompt.tokens))
+        (answer,) = yield [Request(Past(), prompt.tokens)]
+        causal = [one.causal().tolist() for one in self.head(answer.reading.tapped, window, prompt)]
+        return _Read(Tape(tuple(prompt.tokens), answer.reading.past), causal)
 
 
 def _pick(fills: Sequence[Fill], sketch: Sketch, search: Search) -> Fill:

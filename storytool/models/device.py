@@ -1,9 +1,11 @@
-"""The one place that chooses a device, and the int8 kernel that suits it."""
+"""The one place that chooses a device, and the int8 kernel and backbone that suit it."""
 
 import torch
 
 from storytool.errors import ModelError
 from storytool.models import kernels
+from storytool.models.backbone import Backbone
+from storytool.models.static import GraphedBackbone
 
 
 def choose_device(name: str) -> torch.device:
@@ -14,6 +16,11 @@ def choose_device(name: str) -> torch.device:
     if name == "cuda":
         raise ModelError("No CUDA GPU is available to torch. Use --device cpu.")
     return torch.device("cpu")
+
+
+def choose_backbone(device: torch.device) -> type[Backbone]:
+    """For use, and not for training, which needs gradients and passes of many sequences."""
+    return GraphedBackbone if device.type == "cuda" else Backbone
 
 
 def choose_kernel(device: torch.device) -> kernels.Kernel:

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from storytool.models.backbone import Backbone
 from storytool.models.decode import Tape, decode
+from storytool.models.engine import Engine
 from storytool.models.interfaces import Fill
-from storytool.models.passes import Job, run, together
+from storytool.models.passes import Job, Request, together
 from storytool.models.past import Past
 from storytool.models.prompts import Prompts
 from storytool.plot import Plot
+from storytool.progress import Progress
 from storytool.sentences import split_sentences
 from storytool.words import plain
 
@@ -25,20 +26,25 @@ ABREAST = 8
 
 
 class DefaultEnder:
-    def __init__(self, backbone: Backbone, prompts: Prompts) -> None:
-        self.backbone, self.prompts = backbone, prompts
+    def __init__(self, engine: Engine, prompts: Prompts) -> None:
+        self.engine, self.prompts = engine, prompts
 
-    def end(self, plot: Plot, count: int, chance: random.Random) -> list[Fill]:
-        story = Tape(tuple(self.prompts.story(plot.context).tokens), Past())
-        self.backbone.shape.check_room(len(story.tokens) + len(self.prompts.encode(plot.begun)))
-        with torch.inference_mode():
-            story = Tape(story.tokens, self.backbone([(Past(), story.tokens)])[0].past)
+    def end(self, plot: Plot, count: int, chance: random.Random, progress: Progress) -> list[Fill]:
+        return self.engine.run(self._write(plot, count, chance), progress)
+
+    def _write(self, plot: Plot, count: int, chance: random.Random) -> Job[list[Fill]]:
+        tokens = self.prompts.story(plot.context).tokens
+        self.engine.backbone.shape.check_room(len(tokens) + len(self.prompts.encode(plot.begun)))
+        (answer,) = yield [Request(Past(), tokens)]
+        story = Tape(tuple(tokens), answer.reading.past)
         tries = [
             _Try(self.prompts, plot, random.Random(chance.random())).write(story)
             for _ in range(count)
         ]
-        groups = (tries[first : first + ABREAST] for first in range(0, count, ABREAST))
-        return [fill for group in groups for fill in run(self.backbone, together(group))]
+        fills: list[Fill] = []
+        for first in range(0, count, ABREAST):
+            fills += yield from together(tries[first : first + ABREAST])
+        return fills
 
 
 class _Try:

@@ -1,4 +1,4 @@
-"""What the text logic asks of a family of models."""
+"""What the text logic asks of a family of models. Any number of threads may ask at once."""
 
 import random
 from collections import Counter
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from storytool.plot import Plot
+from storytool.progress import Progress
 from storytool.sketch import Sketch
 from storytool.windows import Window
 
@@ -33,19 +34,19 @@ class Search:
 
 
 class Sketcher(Protocol):
-    def sketch(self, window: Window) -> list[list[float]]:
+    def sketch(self, window: Window, progress: Progress) -> list[list[float]]:
         """For each sentence, each word's probability of being causal."""
 
 
 class Customizer(Protocol):
     def customize(
-        self, window: Window, sketches: Sequence[Sketch], search: Search
+        self, window: Window, sketches: Sequence[Sketch], search: Search, progress: Progress
     ) -> Iterator[tuple[int, Fill]]:
         """The position and wording of each sentence with a blank. An empty one drops it."""
 
 
 class Ender(Protocol):
-    def end(self, plot: Plot, count: int, chance: random.Random) -> list[Fill]:
+    def end(self, plot: Plot, count: int, chance: random.Random, progress: Progress) -> list[Fill]:
         """`count` tries at an ending. Each begins with `plot.begun`."""
 
 

@@ -7,7 +7,7 @@ from safetensors import SafetensorError
 
 from storytool.errors import ModelError
 from storytool.models.checkpoint import DAMAGE, Checkpoint, Trained, write_checkpoint
-from storytool.models.device import choose_device, choose_kernel
+from storytool.models.device import choose_backbone, choose_device, choose_kernel
 from storytool.models.ender import DefaultEnder
 from storytool.models.interfaces import Models
 from storytool.models.manifest import MANIFEST, WEIGHTS, find_trained
@@ -27,13 +27,15 @@ def load_models(name: str, device_name: str, progress: Progress) -> Models:
         try:
             if not slot.is_built_from(trained):
                 pull(name, progress)
-            model = Checkpoint(slot.folder).load(device, choose_kernel(device))
+            model = Checkpoint(slot.folder).load(
+                device, choose_kernel(device), choose_backbone(device)
+            )
         except DAMAGE as error:
             raise ModelError(
                 f"The checkpoint in {slot.folder} is damaged ({error}). "
                 f"Rebuild it with: storytool models pull {shlex.quote(name)}"
             ) from error
-        _loaded[key] = Models(model, model, DefaultEnder(model.backbone, model.prompts))
+        _loaded[key] = Models(model, model, DefaultEnder(model.engine, model.prompts))
     return _loaded[key]
 
 

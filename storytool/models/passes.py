@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
-import torch
 from torch import Tensor
 
-from storytool.models.backbone import Backbone, Reading
+from storytool.models.backbone import Reading
 from storytool.models.past import Past
 
 Result = TypeVar("Result")
@@ -52,25 +51,11 @@ def together(jobs: Iterable[Job[Result]]) -> Job[list[Result]]:
         if not asked:
             return [results[index] for index in sorted(results)]
         running = {index: running[index] for index in asked}
-        answers = iter((yield [request for requests in asked.values() for request in requests]))
-        replies = {index: list(islice(answers, len(requests))) for index, requests in asked.items()}
+        answers = yield [request for requests in asked.values() for request in requests]
+        replies = dict(zip(asked, deal(answers, asked.values()), strict=True))
 
 
-@torch.inference_mode()
-def run(backbone: Backbone, job: Job[Result]) -> Result:
-    try:
-        requests = next(job)
-        while True:
-            requests = job.send(_answer(backbone, requests))
-    except StopIteration as done:
-        return done.value
-
-
-def _answer(backbone: Backbone, requests: Sequence[Request]) -> list[Answer]:
-    readings = backbone([(request.past, request.tokens) for request in requests])
-    counts = [request.offers for request in requests]
-    states = torch.cat(
-        [one.final[len(one.final) - count :] for one, count in zip(readings, counts, strict=True)]
-    )
-    offers = backbone.logits(states).log_softmax(1).cpu() if len(states) else states
-    return list(map(Answer, readings, offers.split(counts)))
+def deal(answers: Iterable[Answer], asked: Iterable[Sequence[Request]]) -> list[list[Answer]]:
+    """Give each job the answers to its own requests."""
+    rest = iter(answers)
+    return [list(islice(rest, len(requests))) for requests in asked]

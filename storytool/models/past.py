@@ -41,11 +41,7 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, memory: Memory) -> tup
             queries[None], keys[None], values[None], is_causal=True, enable_gqa=True
         )
         return mixed[0], ((keys, values),)
-    last_keys, last_values = memory[-1]
-    if last_keys.shape[1] < PART_TOKENS:
-        memory = memory[:-1]
-        keys, values = torch.cat([last_keys, keys], 1), torch.cat([last_values, values], 1)
-    memory = (*memory, (keys.contiguous(), values.contiguous()))
+    memory = extended(memory, keys, values)
     lengths, (_, count, width) = [keys.shape[1] for keys, _ in memory], queries.shape
     grouped = queries.reshape(len(keys), -1, width) * width**-0.5
     scores = torch.cat([grouped @ keys.mT for keys, _ in memory], 2)
@@ -53,6 +49,16 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, memory: Memory) -> tup
     weights = (scores.unflatten(1, (-1, count)) + future).softmax(3).flatten(1, 2).split(lengths, 2)
     mixed = torch.stack([part @ values for part, (_, values) in zip(weights, memory, strict=True)])
     return mixed.sum(0).view(queries.shape), memory
+
+
+def extended(memory: Memory, keys: Tensor, values: Tensor) -> Memory:
+    if memory and memory[-1][0].shape[1] < PART_TOKENS:
+        last_keys, last_values = memory[-1]
+        return (
+            *memory[:-1],
+            (torch.cat([last_keys, keys], 1), torch.cat([last_values, values], 1)),
+        )
+    return (*memory, (keys.contiguous(), values.contiguous()))
 
 
 def _first(memory: Memory, count: int) -> Memory:
