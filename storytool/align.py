@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import NamedTuple
-
-from rapidfuzz.distance import LCSseq
+from typing import Any, NamedTuple
 
 from storytool.story import Edit
 from storytool.words import Word, find_phrase, split_words
@@ -19,7 +17,7 @@ class Hunk(NamedTuple):
 
 def find_hunks(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
     hunks = []
-    for equal, group in groupby(LCSseq.opcodes(old, new), key=lambda step: step.tag == "equal"):
+    for equal, group in groupby(_lcs().opcodes(old, new), key=lambda step: step.tag == "equal"):
         if not equal:
             first, *_, last = list(group) * 2
             hunks.append(
@@ -47,8 +45,8 @@ def hunks_around_locks(words: Sequence[Word], new: Sequence[str]) -> list[Hunk] 
 
     for index, run in enumerate(runs):
         places = {
-            place: LCSseq.similarity(old[old_done : run.start], new[new_done:place])
-            + LCSseq.similarity(old[run.stop :], new[place + len(run) :])
+            place: _lcs().similarity(old[old_done : run.start], new[new_done:place])
+            + _lcs().similarity(old[run.stop :], new[place + len(run) :])
             for place in find_phrase(new, phrases[index], new_done)
             # Nothing may come before a sentence's locked opening.
             if (run.start or not place) and _holds(new, phrases[index + 1 :], place + len(run))
@@ -104,3 +102,10 @@ def _holds(words: Sequence[str], phrases: Sequence[Sequence[str]], start: int) -
 
 def _moved(indices: range, distance: int) -> range:
     return range(indices.start + distance, indices.stop + distance)
+
+
+def _lcs() -> Any:
+    # Imported late, as most commands leave all aligning to the warm process.
+    from rapidfuzz.distance import LCSseq
+
+    return LCSseq

@@ -14,7 +14,7 @@ from storytool.errors import InputError
 from storytool.locate import locate_replacements, story_since
 from storytool.models.interfaces import Models, Search
 from storytool.plot import CLOSING_WORDS, OPENING_WORDS, Plot
-from storytool.progress import Progress
+from storytool.progress import Progress, follows_edits
 from storytool.read import plot_from_record, story_from_record
 from storytool.results import Ending, Rewrite, Skeleton, describe_ending, describe_skeleton
 from storytool.sentences import MAX_SENTENCE_WORDS, Sentence, split_sentences
@@ -63,7 +63,8 @@ def rewrite(
     attempt = partial(customize, steering, _load(model, device, progress), progress)
 
     def tell(sentence: Sentence, wording: str) -> None:
-        progress.edited(splice(story, [(sentence, wording)]))
+        if follows_edits(progress):
+            progress.edited(splice(story, [(sentence, wording)]))
 
     best = attempt(Search(wide=effort == "high"), on_wording=tell)
     edits = splice(story, best.wordings)
@@ -140,6 +141,12 @@ def preload(
 ) -> None:
     """Load the models ahead of their first use. Another thread may be doing the same."""
     _load(model, device, progress or Progress())
+
+
+def count_passes(*, model: str, device: str, progress: Progress) -> int | None:
+    """How many passes this process has made over the backbone, if the model has one."""
+    backbone = getattr(_load(model, device, progress).sketcher, "backbone", None)
+    return getattr(backbone, "passes", None)
 
 
 def _as_story(

@@ -11,3 +11,7 @@ class InputError(StorytoolError):
 
 class ModelError(StorytoolError):
     """A model cannot be fetched, built or loaded."""
+
+
+class Cancelled(Exception):
+    """No failure: the result of this work is no longer wanted."""

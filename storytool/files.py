@@ -1,7 +1,6 @@
 """Write a file so that a kill or a full disk leaves the old one whole."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,7 +17,7 @@ def replacing(path: Path, last_check: Callable[[], None] | None = None) -> Itera
             yield file
         return
     path = Path(os.path.realpath(path))
-    partial = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.partial")
+    partial = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.partial")
     try:
         with partial.open("xb") as file:
             if path.exists():

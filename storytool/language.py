@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from threading import Lock
 from typing import Any
 
 from storytool.errors import InputError
@@ -11,6 +12,8 @@ _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
 _FEWEST_BYTES = 50
 _SAMPLES, _SAMPLE_CHARACTERS = 10, 400
 _LEAST_CHANCE = 1e-4
+
+_loading = Lock()
 
 
 def refuse_other_languages(text: str, name: str) -> None:
@@ -22,7 +25,9 @@ def refuse_other_languages(text: str, name: str) -> None:
         words = _WORD.findall(text[start : start + _SAMPLE_CHARACTERS])
         evidence = " ".join(dict.fromkeys(word for word in words if not word[0].isupper()))
         if len(evidence.encode()) >= _FEWEST_BYTES:
-            ranked = _identifier().rank(evidence)
+            with _loading:
+                identifier = _identifier()
+            ranked = identifier.rank(evidence)
             if dict(ranked)["en"] >= _LEAST_CHANCE:
                 return
             guess = guess or ranked[0][0]

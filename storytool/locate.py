@@ -6,8 +6,6 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from rapidfuzz import fuzz, process
-
 from storytool.align import find_hunks, word_edits
 from storytool.errors import InputError
 from storytool.sentences import Sentence, split_sentences
@@ -130,6 +128,8 @@ def _in_order(changes: Iterable[Edit]) -> tuple[Edit, ...]:
 
 
 def _nearest(text: str, old: str, place: Placer) -> str:
+    from rapidfuzz import fuzz, process
+
     sentences = {sentence.start: sentence.text for sentence in split_sentences(text)}
     found = process.extract(
         plain(old), sentences, scorer=fuzz.WRatio, processor=str.lower, score_cutoff=60, limit=3

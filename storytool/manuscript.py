@@ -1,7 +1,6 @@
 """Several prose files as one text, and the way back from an offset to a file and line."""
 
 import re
-import subprocess
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -88,6 +87,8 @@ def read_earlier(earlier: str, files: Sequence[str]) -> str:
 
 
 def _read_revision(revision: str, file: Path) -> str:
+    import subprocess
+
     file = file.resolve()
     command = ["git", "cat-file", "blob", "--end-of-options", f"{revision}:./{file.name}"]
     failure = f"--since {revision} is neither a file nor a git revision of {file.name}"

@@ -19,3 +19,8 @@ class Progress:
 
     def check(self) -> None:
         """Called every CHECK_SECONDS while a model works, in the caller's thread. Raise to stop."""
+
+
+def follows_edits(progress: Progress) -> bool:
+    """Working out each sentence's edits early takes time, which is spent only for a listener."""
+    return type(progress).edited is not Progress.edited

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -36,14 +35,6 @@ class Record:
     @property
     def id(self) -> Any:
         return _story_id(_by_lower_key(self.value)) if isinstance(self.value, dict) else None
-
-    @property
-    def words(self) -> str:
-        """All the story that it holds, in whichever fields."""
-        fields = _by_lower_key(self.value) if isinstance(self.value, dict) else {}
-        values = (fields.get(name) for name in (*_TIMETRAVEL_FIELDS, "text", "plot"))
-        parts = chain.from_iterable(one if isinstance(one, list) else [one] for one in values)
-        return " ".join(part for part in parts if isinstance(part, str))
 
     def in_file(self, name: str) -> "Record":
         return replace(self, place=f"{name}, {self.place}" if self.place else name)

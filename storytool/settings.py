@@ -7,6 +7,8 @@ from typing import Literal
 DEFAULT_FREEDOM = 0.75
 DEVICES = ("auto", "cuda", "cpu")
 EFFORTS = ("normal", "high")
+# How long the warm process waits for more work.
+IDLE_SECONDS = 300
 
 # Input past these limits is refused at once. Each is far above real use.
 MAX_INPUT_BYTES = 64_000_000

@@ -1,20 +1,24 @@
 """Show: results on standard output, and everything else on standard error.
 
-Text reaches rich as `Text`, so nothing in a story is read as markup.
+Text reaches rich as `Text`, so nothing in a story is read as markup. Importing rich takes longer
+than all else that a piped command does, so that waits until something is drawn.
 """
 
 import json
 import sys
-from collections.abc import Collection, Sequence
-from typing import Any, TextIO
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from threading import RLock
+from typing import TYPE_CHECKING, Any, TextIO
 
-from rich import progress as bars
-from rich.console import Console
-from rich.text import Text
-
+from storytool.errors import Cancelled
 from storytool.progress import Progress
-from storytool.results import Skeleton
 from storytool.story import Edit, Story
+
+if TYPE_CHECKING:
+    from rich import progress as bars
+
+    from storytool.results import Skeleton
 
 # Control characters become their pictures, so that a story cannot drive the terminal.
 _VISIBLE = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | dict.fromkeys(
@@ -29,7 +33,11 @@ def on_terminal() -> bool:
 
 
 def in_colour(stream: TextIO | None = None) -> bool:
-    console = Console(file=stream, force_terminal=(stream or sys.stdout).isatty())
+    if not (stream or sys.stdout).isatty():
+        return False
+    from rich.console import Console
+
+    console = Console(file=stream, force_terminal=True)
     return console.color_system is not None and not console.no_color
 
 
@@ -38,7 +46,7 @@ def print_text(text: str) -> None:
     if not on_terminal():
         print_bytes(text.encode(errors="backslashreplace"))
     elif text:
-        _print_styled(Text(defused(text)))
+        _print_styled([(text, "")])
 
 
 def print_json(fields: dict[str, Any]) -> None:
@@ -62,83 +70,92 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
 
 def print_coloured_edits(text: str, edits: Sequence[Edit], own: Collection[Edit] = ()) -> None:
     """The writer's own edits are cyan, new words are green, and dropped words are struck out."""
-    shown, done = Text(), 0
+    shown, done = [], 0
     for edit in edits:
-        shown.append(defused(text[done : edit.start]))
+        shown.append((text[done : edit.start], ""))
         if edit.new:
-            shown.append(defused(edit.new), "bold cyan" if edit in own else "bold green")
+            shown.append((edit.new, "bold cyan" if edit in own else "bold green"))
         else:
-            shown.append(defused(edit.old), "strike red")
+            shown.append((edit.old, "strike red"))
         done = edit.end
-    _print_styled(shown.append(defused(text[done:])))
+    _print_styled([*shown, (text[done:], "")])
 
 
 def print_diff(diff: str) -> None:
     if not in_colour():
         print_text(diff)
     elif diff:
-        lines = defused(diff).split("\n")
-        _print_styled(Text("\n").join(Text(one, _DIFF_STYLES.get(one[:1], "")) for one in lines))
+        lines = defused(diff).removesuffix("\n").split("\n")
+        _print_styled((f"{line}\n", _DIFF_STYLES.get(line[:1], "")) for line in lines)
 
 
 def print_offer(heading: str, edit: Edit, before: str, after: str) -> None:
     """An edit in its setting, on standard error. The brackets make it plain without colour."""
-    shown = Text.assemble(
-        (f"\n{defused(heading)}\n", "cyan"),
-        defused(before),
-        (f"[-{defused(edit.old)}-]" if edit.old else "", "red"),
-        (f"{{+{defused(edit.new)}+}}" if edit.new else "", "green"),
-        defused(after),
-    )
+    shown = [
+        (f"\n{heading}\n", "cyan"),
+        (before, ""),
+        (f"[-{edit.old}-]" if edit.old else "", "red"),
+        (f"{{+{edit.new}+}}" if edit.new else "", "green"),
+        (after, ""),
+    ]
     _print_styled(shown, sys.stderr)
 
 
 def print_shaded_words(
-    story: Story, skeleton: Skeleton, span: tuple[int, int], lead: str = ""
+    story: Story, skeleton: "Skeleton", span: tuple[int, int], lead: str = ""
 ) -> None:
     """A span of the input, each word shaded by its probability and underlined if it is a blank."""
-    shown, (done, end) = Text.assemble((defused(lead), "dim")), span
+    shown, (done, end) = [(lead, "dim")], span
     for word in skeleton.words:
         if done <= word.start and word.end <= end:
             shade = next(
                 (f"bright_white on color({c})" for bar, c in _SHADES if word.causal >= bar), ""
             )
-            shown.append(defused(story.input[done : word.start]))
-            shown.append(defused(word.text), shade + " bold underline" * word.blank)
+            shown.append((story.input[done : word.start], ""))
+            shown.append((word.text, shade + " bold underline" * word.blank))
             done = word.end
-    _print_styled(shown.append(defused(story.input[done:end])))
+    _print_styled([*shown, (story.input[done:end], "")])
 
 
 class StandardError(Progress):
-    """Notes always; a bar only on a terminal."""
+    """Notes always; a bar only on a terminal. Threads may share it."""
 
     def __init__(self) -> None:
         self._bar: bars.Progress | None = None
         self._task: tuple[str, float] | None = None
+        self._screen = RLock()
+        self._cancelled = False
 
     def update(self, task: str, done: float, total: float, *, in_bytes: bool = False) -> None:
-        if done >= total or (task, total) != self._task:
-            self.close()
-        if done >= total or not sys.stderr.isatty():
+        if not sys.stderr.isatty():
             return
-        if self._bar is None:
-            self._task = task, total
-            self._bar = bars.Progress(
-                bars.TextColumn("{task.description}", markup=False),
-                bars.BarColumn(),
-                bars.DownloadColumn() if in_bytes else bars.MofNCompleteColumn(),
-                bars.TimeRemainingColumn(),
-                console=Console(stderr=True),
-                transient=True,
-                redirect_stdout=False,
-                refresh_per_second=2,
-            )
-            self._bar.add_task(defused(task), total=total, completed=int(done))
-            self._bar.start()
-        self._bar.update(self._bar.task_ids[0], completed=done)
+        with self._screen:
+            if done >= total or (task, total) != self._task:
+                self.close()
+            if done < total:
+                self._task, self._bar = (
+                    (task, total),
+                    self._bar or _bar(task, done, total, in_bytes),
+                )
+                self._bar.update(self._bar.task_ids[0], completed=done)
 
     def note(self, message: str) -> None:
-        print_note(message)
+        with self._screen:
+            print_note(message)
+
+    def check(self) -> None:
+        if self._cancelled:
+            raise Cancelled
+
+    def cancel(self) -> None:
+        self._cancelled = True
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """Keeps off the screen while a result is printed."""
+        with self._screen:
+            self.close()
+            yield
 
     def close(self) -> None:
         if self._bar:
@@ -150,7 +167,31 @@ def defused(text: str) -> str:
     return text.replace("\r\n", "\n").translate(_VISIBLE).encode(errors="replace").decode()
 
 
-def _print_styled(text: Text, stream: TextIO | None = None) -> None:
+def _bar(task: str, done: float, total: float, in_bytes: bool) -> "bars.Progress":
+    from rich import progress as bars
+    from rich.console import Console
+
+    bar = bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.DownloadColumn() if in_bytes else bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=2,
+    )
+    bar.add_task(defused(task), total=total, completed=int(done))
+    bar.start()
+    return bar
+
+
+def _print_styled(pieces: Iterable[tuple[str, str]], stream: TextIO | None = None) -> None:
+    """Each piece is a text and its style."""
+    from rich.console import Console
+    from rich.text import Text
+
+    text = Text.assemble(*((defused(piece), style) for piece, style in pieces))
     console = Console(
         file=stream, soft_wrap=True, color_system="auto" if in_colour(stream) else None
     )

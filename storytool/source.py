@@ -1,5 +1,6 @@
 """A file or standard input, read no further than is needed, so that JSON Lines can stream."""
 
+import io
 import re
 import sys
 from codecs import BOM_UTF8
@@ -8,7 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from storytool.document import Document
 from storytool.errors import InputError
@@ -61,7 +62,11 @@ class Source:
 
     @cached_property
     def _stream(self) -> BinaryIO:
-        return open_file(self.name) if self.path else sys.stdin.buffer
+        if self.path:
+            return open_file(self.name)
+        # A reader of its own: at exit, Python aborts if a thread is still waiting in sys.stdin's.
+        stdin: Any = sys.stdin.buffer
+        return io.BufferedReader(getattr(stdin, "raw", stdin))
 
     @cached_property
     def _head(self) -> list[bytes]:

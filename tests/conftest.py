@@ -82,10 +82,11 @@ def assert_one_line_error(result, *phrases):
 
 @pytest.fixture(scope="session", autouse=True)
 def shared_home(tmp_path_factory):
-    """No test touches the user's cache or the network."""
+    """No test touches the user's cache or the network, or leaves a warm process."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STORYTOOL_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hub")))
+        patch.setenv("STORYTOOL_WARM", "0")
         patch.setenv("HF_HUB_OFFLINE", "1")
         patch.setenv("OMP_NUM_THREADS", "1")
         for name in ("HF_HUB_CACHE", "NO_COLOR"):

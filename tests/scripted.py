@@ -32,7 +32,7 @@ def rewrite(story, **options):
 
 def end(story, **options):
     calls[:] = [options]
-    story_id, text = (None, story) if isinstance(story, str) else plot_from_record(story)
+    story_id, text = plot_from_record(story)
     return results.describe_ending(story_id, text, [" She woke.", " It snowed."][: options["n"]])
 
 

@@ -1,7 +1,6 @@
 """The user's defaults for options: STORYTOOL_* variables, and under them config.toml."""
 
 import os
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from storytool.settings import user_folder
 
 FORMAT = 1
 # Only matters of taste. Nothing here can make a command write a file, or read another one.
-SETTINGS = ("model", "device", "effort", "freedom", "seed", "n", "sentences", "history")
+SETTINGS = ("model", "device", "effort", "freedom", "seed", "n", "sentences", "history", "warm")
 
 
 def user_defaults(command: click.Command) -> dict[str, Any]:
@@ -46,6 +45,8 @@ def user_defaults(command: click.Command) -> dict[str, Any]:
 def _read(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {}
+    import tomllib
+
     from storytool.read import decode
 
     try:

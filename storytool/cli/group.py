@@ -1,11 +1,13 @@
 """What every command shares: how failures end it, and where its progress goes."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from storytool.errors import StorytoolError
-from storytool.progress import Progress
+
+if TYPE_CHECKING:
+    from storytool.show import StandardError
 
 FAILED, EDITS_FOUND, INTERRUPTED = 1, 3, 130
 
@@ -29,7 +31,7 @@ class Commands(click.Group):
             ctx.exit(FAILED)
 
 
-def command_progress() -> Progress:
+def command_progress() -> "StandardError":
     """Reports on standard error, and takes its bar away when the command ends."""
     from storytool.show import StandardError
 

@@ -2,13 +2,12 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import click
 
 from storytool.document import Document
 from storytool.errors import InputError
-from storytool.language import refuse_other_languages
 from storytool.locate import locate_replacements, locate_sentences, story_since
 from storytool.manuscript import Manuscript, read_earlier
 from storytool.read import Record
@@ -20,6 +19,7 @@ _NAME_A_CHANGE = "--replace OLD --with NEW, --sentence N --with NEW, or --since 
 
 @dataclass(frozen=True)
 class Prose:
+    name: str
     documents: Sequence[Document]
     manuscript: Manuscript
     story: Story
@@ -72,7 +72,7 @@ def read_changed(
     else:
         pairs = zip(olds, news, strict=True)
         story = Story(text, locate_replacements(text, pairs, everywhere=everywhere, place=place))
-    return Prose(prose.documents, prose.manuscript, story)
+    return replace(prose, story=story)
 
 
 def read_unfinished(*, files: Sequence[str], form: str | None) -> Stories:
@@ -92,8 +92,7 @@ def _read_prose(sources: Sequence[Source]) -> Prose:
     if not manuscript.text.strip():
         raise InputError(f"{name} is empty. Give it a story.")
     check_length(len(manuscript.text), name)
-    refuse_other_languages(manuscript.text, name)
-    return Prose(documents, manuscript, Story(manuscript.text, ()))
+    return Prose(name, documents, manuscript, Story(manuscript.text, ()))
 
 
 def _records(sources: Sequence[Source]) -> Iterator[Record]:

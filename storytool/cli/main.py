@@ -11,10 +11,13 @@ from storytool.cli.config import user_defaults
 from storytool.cli.group import Commands
 from storytool.cli.models import models
 from storytool.cli.repl import repl
+from storytool.cli.serve import serve
 from storytool.cli.stories import end, rewrite, sentences, skeleton
 
 
-@click.group(cls=Commands, commands=[rewrite, skeleton, end, repl, sentences, models, completion])
+@click.group(
+    cls=Commands, commands=[rewrite, skeleton, end, repl, sentences, models, serve, completion]
+)
 @click.version_option(__version__, message="storytool %(version)s")
 @click.pass_context
 def main(context: click.Context) -> None:

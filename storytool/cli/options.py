@@ -83,6 +83,13 @@ model_options = _together(
     device_option,
 )
 
+client_options = _together(
+    model_options,
+    click.option(
+        "--warm/--no-warm", default=True, help="Keep the models loaded for the next command."
+    ),
+)
+
 sketch_options = _together(
     click.option("--keep", multiple=True, metavar="TEXT", help="These words stay. Repeatable."),
     click.option(

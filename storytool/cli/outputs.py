@@ -12,7 +12,6 @@ import click
 
 from storytool import show
 from storytool.cli.inputs import Prose
-from storytool.diff import file_diff, text_diff
 from storytool.document import Document, check_writable, refuse_word_name
 from storytool.errors import InputError
 from storytool.files import replacing
@@ -72,6 +71,8 @@ class Output:
                 show.print_note(f"Saved {self.path or document.name}.")
 
     def print_diff(self, edits: Sequence[Edit]) -> None:
+        from storytool.diff import file_diff, text_diff
+
         for document, text in self._revised(edits):
             if document.is_word and text != document.text:
                 show.print_note(f"patch cannot apply this diff to {document.name}. Use -i or -o.")

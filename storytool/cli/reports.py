@@ -1,29 +1,36 @@
 """Run each story through the API, and report its result in the form that was asked for."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing
 from dataclasses import asdict
 from typing import Any
 
 import click
 
-from storytool import api, show
+from storytool import show
+from storytool.cli.batch import outcomes
 from storytool.cli.group import EDITS_FOUND, FAILED, command_progress
 from storytool.cli.inputs import Prose, Stories
 from storytool.cli.outputs import Output
 from storytool.cli.review import review
 from storytool.errors import InputError
-from storytool.language import refuse_other_languages
 from storytool.manuscript import Manuscript
-from storytool.read import Record, story_from_record
+from storytool.read import Record, plot_from_record, story_from_record
+from storytool.results import Ending, Rewrite, Skeleton
 from storytool.story import Edit, Story, apply_edits, invert_edits
+from storytool.warm.client import Client
 
 # Past this many words, a skeleton is a list of the affected sentences.
 LONG_TEXT_WORDS = 400
 
 
 class Report:
+    """`read` and `ask` may run in any thread, and `report` runs in the main one."""
+
     def __init__(self, options: dict[str, Any], output: Output) -> None:
-        self.options: dict[str, Any] = options | {"progress": command_progress()}
+        self.client = Client(**{name: options.pop(name) for name in ("model", "device", "warm")})
+        self.progress = command_progress()
+        self.options: dict[str, Any] = options | {"progress": self.progress}
         self.output = output
         self.status = 0
         self._place: str | None = None
@@ -32,17 +39,21 @@ class Report:
     def run(self, stories: Stories) -> None:
         with self.output.printing():
             if isinstance(stories, Prose):
-                self.report(stories.story)
+                self.client.refuse_other_languages(stories.story.input, stories.name, self.progress)
+                self.report(stories.story, self.ask(stories.story))
             elif not sum(self._report_batch(stories)):
                 # Leaving from in here, a batch with no result does not replace the file of -o.
                 click.get_current_context().exit(self.status)
         click.get_current_context().exit(self.status)
 
-    def report(self, story: Story) -> None:
+    def read(self, fields: dict[str, Any]) -> Story:
+        return story_from_record(fields)
+
+    def ask(self, story: Story) -> Any:
         raise NotImplementedError
 
-    def report_fields(self, fields: dict[str, Any]) -> None:
-        self.report(story_from_record(fields))
+    def report(self, story: Story, result: Any, /) -> None:
+        raise NotImplementedError
 
     def note(self, message: str) -> None:
         show.print_note(f"{self._place}: {message}" if self._place else message)
@@ -83,29 +94,41 @@ class Report:
 
     def _report_batch(self, records: Iterator[Record]) -> Iterator[bool]:
         """For each story, whether it had a result."""
-        for record in records:
-            self._place = record.place
-            try:
-                refuse_other_languages(record.words, "The story")
-                self.report_fields(record.fields())
-                yield True
-            except InputError as error:
-                if not record.place:
-                    raise
-                self.status = FAILED
-                show.print_note(f"Error: {record.place}: {error}")
-                if self.output.as_json:
-                    show.print_json({"id": record.id, "error": f"{record.place}: {error}"})
-                yield False
+        with closing(outcomes(self._work, records, self.progress.cancel)) as done:
+            for record, outcome in done:
+                self._place = record.place
+                with self.progress.aside():
+                    if isinstance(outcome, InputError):
+                        self._report_error(record, outcome)
+                    else:
+                        self.report(*outcome)
+                yield not isinstance(outcome, InputError)
+
+    def _work(self, record: Record) -> tuple[Story, Any]:
+        story = self.read(record.fields())
+        self.client.refuse_other_languages(story.text, "The story", self.progress)
+        return story, self.ask(story)
+
+    def _report_error(self, record: Record, error: InputError) -> None:
+        if not record.place:
+            raise error
+        self.status = FAILED
+        show.print_note(f"Error: {record.place}: {error}")
+        if self.output.as_json:
+            show.print_json({"id": record.id, "error": f"{record.place}: {error}"})
 
 
 class RewriteReport(Report):
-    def __init__(self, options: dict[str, Any], output: Output, *, check: bool, ask: bool) -> None:
+    def __init__(
+        self, options: dict[str, Any], output: Output, *, check: bool, review: bool
+    ) -> None:
         super().__init__(options, output)
-        self.check, self.ask = check, ask
+        self.check, self.review = check, review
 
-    def report(self, story: Story) -> None:
-        rewrite = api.rewrite(story, **self.options)
+    def ask(self, story: Story) -> Rewrite:
+        return self.client.rewrite(story, **self.options)
+
+    def report(self, story: Story, rewrite: Rewrite) -> None:
         own = set(story.changes_to_input)
         if rewrite.text == story.draft:
             self.note("Found nothing else to change." if story.changes else "No change was found.")
@@ -113,7 +136,7 @@ class RewriteReport(Report):
             count = len(set(rewrite.edits) - own)
             self.note(f"{count} edit{'s' * (count != 1)} to make.")
             self.status = self.status or EDITS_FOUND
-        elif self.ask:
+        elif self.review:
             if self.output.prose and not (self.output.in_place or self.output.path):
                 self.note("The result will be printed. To save it, use -i or -o FILE.")
             rewrite = review(story, rewrite, self.lines(story).place)
@@ -124,14 +147,14 @@ class RewriteReport(Report):
 
 
 class EndReport(Report):
-    def report(self, story: Story) -> None:
-        self._end(story.text)
+    def read(self, fields: dict[str, Any]) -> Story:
+        story_id, text = plot_from_record(fields)
+        return Story(text, (), story_id)
 
-    def report_fields(self, fields: dict[str, Any]) -> None:
-        self._end(fields)
+    def ask(self, story: Story) -> Ending:
+        return self.client.end({"id": story.id, "text": story.text}, **self.options)
 
-    def _end(self, story: str | dict[str, Any]) -> None:
-        ending = api.end(story, **self.options)
+    def report(self, story: Story, ending: Ending) -> None:
         if self.deliver(ending, [ending.edit]):
             self.print(ending.text, [ending.edit])
             for other in ending.alternatives:
@@ -139,8 +162,10 @@ class EndReport(Report):
 
 
 class SkeletonReport(Report):
-    def report(self, story: Story) -> None:
-        skeleton = api.skeleton(story, **self.options)
+    def ask(self, story: Story) -> Skeleton:
+        return self.client.skeleton(story, **self.options)
+
+    def report(self, story: Story, skeleton: Skeleton) -> None:
         if not skeleton.sentences:
             self.note(
                 "Found no word that depends on the change."

@@ -20,7 +20,7 @@ _OUTPUT = ("path", "as_json", "diff", "in_place")
 @shared.sketch_options
 @shared.count_option
 @shared.search_options
-@shared.model_options
+@shared.client_options
 @shared.output_options
 @shared.revision_options
 @click.option("--review", is_flag=True, help="Ask about each edit, as git add -p does.")
@@ -41,18 +41,19 @@ def rewrite(**options: Any) -> None:
     shared.refuse_conflicts(options)
     from storytool.cli.inputs import read_changed
 
-    files, check, ask = options["files"], options.pop("check"), options.pop("review")
+    files, check, review = options["files"], options.pop("check"), options.pop("review")
     stories = read_changed(**_take(options, _CHANGED_INPUT))
     from storytool.cli.reports import RewriteReport
 
-    RewriteReport(options, _output(stories, files, options), check=check, ask=ask).run(stories)
+    output = _output(stories, files, options)
+    RewriteReport(options, output, check=check, review=review).run(stories)
 
 
 @click.command()
 @shared.input_options
 @shared.sketch_options
 @click.option("--seed", type=int, hidden=True, expose_value=False)
-@shared.model_options
+@shared.client_options
 @shared.output_options
 def skeleton(**options: Any) -> None:
     """Show which words depend on a change.
@@ -86,7 +87,7 @@ def skeleton(**options: Any) -> None:
 @click.option("--start", default="", metavar="TEXT", help="The ending's first words.")
 @shared.count_option
 @shared.search_options
-@shared.model_options
+@shared.client_options
 @shared.output_options
 @shared.revision_options
 def end(**options: Any) -> None:
@@ -140,5 +141,5 @@ def _output(stories: "Stories", files: tuple[str, ...], options: dict[str, Any])
 
 
 def _take(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-    """What is left in `options` at last are the API's arguments."""
+    """What is left in `options` at last are the arguments of the client and the API."""
     return {name: options.pop(name) for name in names if name in options}

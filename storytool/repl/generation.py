@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from storytool.errors import InputError
-from storytool.language import refuse_other_languages
 from storytool.repl.activity import Activity
 from storytool.repl.branch import Request
 from storytool.repl.context import Repl
@@ -78,7 +77,9 @@ def working(repl: Repl, doing: str, activity: Activity | None = None) -> Iterato
     try:
         with repl.screen.busy(lambda: repl.loader.status or progress.task or doing):
             # Here and not on opening, where loading the check would hold up the prompt.
-            refuse_other_languages(repl.branch.text, repl.opened.title)
+            repl.suggester.client.refuse_other_languages(
+                repl.branch.text, repl.opened.title, progress
+            )
             yield progress
         repl.loader.failed = False
     finally:

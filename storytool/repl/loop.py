@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import suppress
+from threading import Thread
 
 from storytool import __version__
 from storytool.errors import InputError, StorytoolError
@@ -64,6 +65,7 @@ def _greet(repl: Repl, file: str | None) -> None:
         _report(repl, error)
     repl.remember()
     repl.loader.thread.start()
+    Thread(target=repl.suggester.client.keep_warm, daemon=True).start()
 
 
 def _run_line(repl: Repl, place: str = "") -> bool:

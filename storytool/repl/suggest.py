@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
-from storytool import api
 from storytool.draft import mark_draft
 from storytool.progress import Progress
 from storytool.repl.branch import Branch, Request, Wording
@@ -13,6 +12,7 @@ from storytool.repl.compare import edits_between
 from storytool.repl.numbered import apart, numbered
 from storytool.results import Skeleton
 from storytool.story import Edit, Story, apply_edits, invert_edits
+from storytool.warm.client import Client
 from storytool.words import find_phrase, folded_words
 
 # How many results to look through for one that the writer has not seen.
@@ -21,8 +21,7 @@ _ALTERNATIVES = 3
 
 @dataclass
 class Suggester:
-    model: str
-    device: str
+    client: Client
     freedom: float
     effort: str
     seed: int
@@ -30,10 +29,10 @@ class Suggester:
     _tries: int = 0
 
     def preload(self, progress: Progress) -> None:
-        api.preload(**self._models(progress))
+        self.client.call("preload", progress=progress)
 
     def skeleton(self, story: Story, request: Request, progress: Progress) -> Skeleton:
-        return api.skeleton(story, **self._steering(story, request), **self._models(progress))
+        return self.client.skeleton(story, **self._steering(story, request), progress=progress)
 
     def best(self, branch: Branch, request: Request, progress: Progress) -> list[Edit]:
         return self._candidates(branch, request, progress, n=1, seed=self.seed)[0]
@@ -56,9 +55,9 @@ class Suggester:
     def _candidates(
         self, branch: Branch, request: Request, progress: Progress, **options: Any
     ) -> list[list[Edit]]:
-        options |= self._models(progress) | {"effort": self.effort}
+        options |= {"effort": self.effort, "progress": progress}
         if request.ending_sentences:
-            ending = api.end(
+            ending = self.client.end(
                 branch.text,
                 sentences=request.ending_sentences,
                 start=request.ending_start,
@@ -67,7 +66,7 @@ class Suggester:
             candidates = [[insertion] for insertion in ending.insertions]
         else:
             story = branch.story(request)
-            rewrite = api.rewrite(story, **self._steering(story, request), **options)
+            rewrite = self.client.rewrite(story, **self._steering(story, request), **options)
             opening = rewrite.text.removesuffix(rewrite.ending)
             others = (edits_between(branch.text, opening + one) for one in rewrite.alternatives)
             candidates = [rewrite.edits, *others]
@@ -78,9 +77,6 @@ class Suggester:
         # A wish may have nothing left to match, once its sentence is accepted.
         keep, blank = steerable(story, request.keep), steerable(story, request.blank)
         return {"keep": keep, "blank": blank, "freedom": self.freedom}
-
-    def _models(self, progress: Progress) -> dict[str, Any]:
-        return {"model": self.model, "device": self.device, "progress": progress}
 
 
 def steerable(story: Story, phrases: Sequence[str]) -> list[str]:

@@ -1,0 +1,1 @@
+"""The warm process, which keeps the models loaded between commands, and the commands' way to it."""
