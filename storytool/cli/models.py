@@ -48,9 +48,12 @@ def pull(name: str) -> None:
       storytool models pull
     """
     from storytool.models import load
+    from storytool.warm import launch
 
     progress = command_progress()
-    if not load.pull(name, progress):
+    if load.pull(name, progress):
+        launch.stop()  # it may have the checkpoint that was here before
+    else:
         progress.note(f"The checkpoint of {name} is already built, and sound.")
 
 
@@ -64,6 +67,7 @@ def remove(name: str) -> None:
       storytool models rm default
     """
     from storytool.models.store import Slot, human_size
+    from storytool.warm import launch
 
     slot, progress = Slot.of(name), command_progress()
     with slot.locked(progress):
@@ -71,4 +75,5 @@ def remove(name: str) -> None:
         slot.remove()
     if not size:
         raise ModelError(f"{name} has no checkpoint. `storytool models list` shows those that do.")
+    launch.stop()
     progress.note(f"Removed the checkpoint of {name}: {human_size(size)}.")
