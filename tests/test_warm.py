@@ -17,6 +17,7 @@ from warm_stand_in import COMMAND
 
 import storytool
 from storytool import Progress
+from storytool.models.store import Slot
 from storytool.read import story_from_record
 from storytool.warm import launch
 from storytool.warm.client import Client
@@ -126,6 +127,14 @@ def test_it_leaves_when_stopped_when_idle_and_when_its_folder_goes(warm_home, mo
     monkeypatch.setenv("STAND_IN_IDLE", "0.5")
     rewrite()
     until(lambda: not alive(started()[2]))
+
+
+def test_removing_a_checkpoint_stops_it():
+    rewrite()
+    Slot.of("default").folder.mkdir(parents=True)
+    (Slot.of("default").folder / "weights").write_text("8 bits")
+    assert run("models", "rm", "default")[0] == 0
+    assert launch.touch() is None
 
 
 def test_twenty_at_once_start_one_process_which_serves_them_together():
