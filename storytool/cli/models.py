@@ -48,13 +48,16 @@ def pull(name: str) -> None:
       storytool models pull
     """
     from storytool.models import load
+    from storytool.models.store import Slot
     from storytool.warm import launch
 
     progress = command_progress()
     if load.pull(name, progress):
         launch.stop()  # it may have the checkpoint that was here before
-    else:
+    elif Slot.of(name).is_needed:
         progress.note(f"The checkpoint of {name} is already built, and sound.")
+    else:
+        progress.note(f"{name} is ready. It needs no download and no checkpoint.")
 
 
 @models.command("rm")

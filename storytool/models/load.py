@@ -3,6 +3,7 @@
 import shlex
 from pathlib import Path
 
+import torch
 from safetensors import SafetensorError
 
 from storytool.errors import ModelError
@@ -10,7 +11,8 @@ from storytool.models.checkpoint import DAMAGE, Checkpoint, Trained, write_check
 from storytool.models.device import choose_backbone, choose_device, choose_kernel
 from storytool.models.ender import DefaultEnder
 from storytool.models.interfaces import Models
-from storytool.models.manifest import MANIFEST, WEIGHTS, find_trained
+from storytool.models.manifest import find_trained, parts_of, trained_files
+from storytool.models.paper import load_paper
 from storytool.models.store import Slot, human_size
 from storytool.progress import Progress
 
@@ -20,10 +22,12 @@ _loaded: dict[tuple[object, ...], Models] = {}
 
 def load_models(name: str, device_name: str, progress: Progress) -> Models:
     trained, slot, device = find_trained(name), Slot.of(name), choose_device(device_name)
-    written = [(trained / file).stat().st_mtime_ns for file in (MANIFEST, WEIGHTS)]
+    written = [file.stat().st_mtime_ns for file in trained_files(trained)]
     key = (slot.folder, device, *written)
     if key not in _loaded:
         _loaded.clear()
+        if parts_of(trained):
+            return _loaded.setdefault(key, load_paper(name, trained, device))
         try:
             if not slot.is_built_from(trained):
                 pull(name, progress)
@@ -42,6 +46,9 @@ def load_models(name: str, device_name: str, progress: Progress) -> Models:
 def pull(name: str, progress: Progress) -> bool:
     """Build a model's checkpoint unless a sound, current one is there. Says whether it built."""
     folder, slot = find_trained(name), Slot.of(name)
+    if parts_of(folder):
+        load_paper(name, folder, torch.device("cpu"))  # nothing to build, but damage is named
+        return False
     try:
         with slot.locked(progress):
             if _is_sound(slot, folder):

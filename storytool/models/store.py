@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from storytool.errors import ModelError
-from storytool.models.manifest import MANIFEST, WEIGHTS, find_trained, shipped_names
+from storytool.models.manifest import MANIFEST, find_trained, parts_of, shipped_names, trained_files
 from storytool.progress import Progress
 from storytool.settings import user_folder
 
@@ -40,10 +40,17 @@ class Slot:
         return sum(file.stat().st_size for file in self.folder.glob("*"))
 
     @property
+    def is_needed(self) -> bool:
+        """The paper's ending generator is stored in 8 bits, and runs from its trained folder."""
+        return not parts_of(find_trained(self.name))
+
+    @property
     def status(self) -> str:
-        if not self.folder.exists():
-            return "not built"
         try:
+            if not self.is_needed:
+                return "ready"
+            if not self.folder.exists():
+                return "not built"
             return "ready" if self.is_built_from(find_trained(self.name)) else "outdated"
         except ModelError:
             return "source gone"
@@ -94,8 +101,8 @@ class Slot:
 
     def _manifest(self, trained: Path) -> dict[str, object]:
         digest = hashlib.sha256()
-        for file in (MANIFEST, WEIGHTS):
-            digest.update((trained / file).read_bytes())
+        for file in trained_files(trained):
+            digest.update(file.read_bytes())
         return {"format": CHECKPOINT_FORMAT, "name": self.name, "built_from": digest.hexdigest()}
 
     def _beside(self, suffix: str) -> Path:

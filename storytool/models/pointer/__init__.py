@@ -1,0 +1,1 @@
+"""The ending generator of *From Plots to Endings* (Zhao et al., 2018)."""
