@@ -1,8 +1,6 @@
 """The `storytool-train` command."""
 
-import json
-from contextlib import ExitStack
-from dataclasses import asdict
+import os
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -13,6 +11,8 @@ from storytool import __version__
 from storytool.cli.group import Commands, command_progress
 from storytool.cli.options import device_option, effort_option, freedom_option, model_options
 from storytool.errors import InputError, StorytoolError
+
+_TRAIN_EXTRA = ("accelerate", "pycocoevalcap", "pydantic", "sacrebleu", "transformers")
 
 _stories_argument = click.argument("stories", type=click.Path(dir_okay=False, path_type=Path))
 _limit_option = click.option(
@@ -29,7 +29,7 @@ def main() -> None:
     Example:
       storytool-train run default --data corpora --out runs/first
     """
-    if not all(map(find_spec, ("accelerate", "pydantic", "sacrebleu"))):
+    if not all(map(find_spec, _TRAIN_EXTRA)):
         raise StorytoolError(
             'Training needs the train extra. In the checkout: pip install ".[train]"'
         )
@@ -70,6 +70,8 @@ def run(
     from storytool_train.recipe import load_recipe
 
     loaded = load_recipe(recipe, overrides)
+    # Huge pages for torch: faulting in small ones takes a fifth of a pointer-generator's step.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     from storytool_train.launch import train
 
     train(loaded, out, [*folders, Path()], device, command_progress())
@@ -81,39 +83,31 @@ def run(
 @click.option(
     "--save",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Write the rewrites here, as JSON Lines.",
+    help="Write the rewrites or endings here, as JSON Lines.",
 )
+@click.option("--quick", is_flag=True, help="Endings: skip METEOR and the embedding scores.")
 @freedom_option
 @effort_option
 @model_options
-def evaluate(stories: Path, limit: int | None, save: Path | None, **options: Any) -> None:
-    """Score a model on STORIES, which have references, beside the copy baseline.
+def evaluate(
+    stories: Path, limit: int | None, save: Path | None, quick: bool, **options: Any
+) -> None:
+    """Score a model's rewrites or endings of STORIES, which have references, beside a baseline.
 
     \b
-    Example:
+    Examples:
       storytool-train evaluate storytool_train/data/dev/short.jsonl --model runs/first/model
+      storytool-train evaluate corpora/rocstories/test.jsonl --model runs/pgn/model
     """
     from storytool.show import print_table
     from storytool_train.corpus import read_scored_rows
-    from storytool_train.evaluate import score, try_story
 
     if save and save.exists() and save.samefile(stories):
         raise InputError("--save would overwrite the stories. Name another file.")
-    rows, progress, outcomes = read_scored_rows(stories, limit), command_progress(), []
-    with ExitStack() as stack:
-        saved = stack.enter_context(save.open("w", encoding="utf-8")) if save else None
-        for done, row in enumerate(rows, 1):
-            rewrite, outcome = try_story(row, **options, progress=progress)
-            outcomes.append(outcome)
-            progress.update("Evaluating", done, len(rows))
-            if saved:
-                print(json.dumps(asdict(rewrite)), file=saved, flush=True)
-    ours, copy = score(outcomes), score([outcome.copied() for outcome in outcomes])
-    lines = [
-        (name, *("-" if one[name] is None else f"{one[name]:.1f}" for one in (ours, copy)))
-        for name in ours
-    ]
-    print_table([(f"{len(rows)} stories", "model", "copy"), *lines])
+    rows = read_scored_rows(stories, limit)
+    from storytool_train.evaluation.run import evaluate_rows
+
+    print_table(evaluate_rows(rows, options, save=save, quick=quick, progress=command_progress()))
 
 
 @main.command()

@@ -66,10 +66,21 @@ def read_source(
 
 
 def read_scored_rows(path: Path, limit: int | None) -> list[dict[str, Any]]:
-    """Stories as `storytool` takes them, each with at least one reference."""
-    return _read(
-        [path], lambda row: [row] if references(row, story_from_record(row)) else [], limit
-    )
+    """Stories as `storytool` takes them, each with at least one reference, and all of one kind."""
+    kinds = set()
+
+    def checked(row: dict[str, Any]) -> list[dict[str, Any]]:
+        kinds.add(is_to_end(row))
+        if len(kinds) > 1:
+            raise InputError("Stories to rewrite and to end are mixed. Give each kind a file.")
+        wanted = ending_from_row(row) if is_to_end(row) else references(row, story_from_record(row))
+        return [row] if wanted else []
+
+    return _read([path], checked, limit)
+
+
+def is_to_end(row: dict[str, Any]) -> bool:
+    return ("plot" in row or "text" in row) and not {"old", "new", "premise"} & set(row)
 
 
 def _read(

@@ -25,7 +25,7 @@ from storytool_train.examples import Continuing, Example, Rewriting, dev_example
 from storytool_train.labels import half_mended, label_windows
 from storytool_train.mixture import Mixture
 from storytool_train.objective import Objective
-from storytool_train.recipe import Recipe
+from storytool_train.recipe import DefaultRecipe
 from storytool_train.task import Task
 
 # Small windows are cheap, and show the model what it meets far into a manuscript.
@@ -34,7 +34,11 @@ WINDOW_SIZES = (70, 110, WINDOW_WORDS)
 
 class DefaultTask(Task):
     def __init__(
-        self, recipe: Recipe, folders: Sequence[Path], device: torch.device, progress: Progress
+        self,
+        recipe: DefaultRecipe,
+        folders: Sequence[Path],
+        device: torch.device,
+        progress: Progress,
     ) -> None:
         super().__init__()
         self.recipe, model = recipe, recipe.model

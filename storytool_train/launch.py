@@ -1,6 +1,6 @@
 """Set a run up: its device, its folder and its task."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -13,9 +13,11 @@ from storytool.models.device import choose_device
 from storytool.progress import Progress
 from storytool_train.default_task import DefaultTask
 from storytool_train.loop import MODEL, Run
+from storytool_train.pointer.task import PointerTask
 from storytool_train.recipe import Recipe
+from storytool_train.task import Task
 
-TASKS = {"default": DefaultTask}
+TASKS: dict[str, Callable[..., Task]] = {"default": DefaultTask, "pointer-generator": PointerTask}
 
 
 def train(
@@ -23,7 +25,7 @@ def train(
 ) -> None:
     accelerator = Accelerator(
         cpu=choose_device(device).type == "cpu",
-        # A pass that holds only endings never reaches the sketcher's head.
+        # A pass that holds only endings never reaches the sketcher's head; coverage starts late.
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
     )
     with ExitStack() as stack:

@@ -35,6 +35,7 @@ class Run:
             [{"params": group, "factor": factor} for factor, group in groups.items()],
             betas=(0.9, 0.98),
             weight_decay=0.0,
+            fused=True,
         )
         identity = recipe.model_dump(exclude=_PACING) | {"data": task.data_digest()}
         self.state = restore_state(folder / STATE, identity, task, optimizer)
@@ -53,7 +54,7 @@ class Run:
             state.seconds += self._agreed(time.monotonic() - began)
             due = state.step % schedule.evaluate_every == 0 or state.step == schedule.steps
             if due:
-                self._evaluate(keep=True)
+                self._evaluate(keep=state.step > self.task.provisional_steps)
             if due or state.seconds - last_saved >= 60 * schedule.save_minutes:
                 self._save()
                 last_saved = state.seconds
@@ -75,6 +76,7 @@ class Run:
     def _step(self) -> float:
         accelerator, batch, step = self.accelerator, self.schedule.batch, self.state.step
         torch.manual_seed(self.recipe.seed * 1_000_003 + step)
+        self.task.begin_step(step)
         numbers = range(step * batch, (step + 1) * batch)
         mine = numbers[accelerator.process_index :: accelerator.num_processes]
         parts = list(self.task.passes([self.task.example(number) for number in mine]))

@@ -26,6 +26,10 @@ class Mixture:
         self._unseen: list[list[Revision | Ending]] = [[] for _ in sources]
         self._drawn: list[Revision | Ending] = []
 
+    @property
+    def rows(self) -> list[Revision | Ending]:
+        return [row for pool in self._pools for row in pool]
+
     def __getitem__(self, number: int) -> Revision | Ending:
         while len(self._drawn) <= number:
             (source,) = self._random.choices(range(len(self._pools)), self._shares)

@@ -57,18 +57,59 @@ class Adapter(_Section):
     pass_tokens: Count = PASS_TOKENS
 
 
+class PointerGenerator(_Section):
+    """The defaults are the paper's PGN, less its coverage."""
+
+    vocabulary: Annotated[int, Field(gt=3)] = 15_000
+    embedding: Count = 512
+    hidden: Count = 256
+    pointer: bool = True
+    plot_words: Count = 100
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    coverage_weight: Annotated[float, Field(ge=0)] = 0.0
+    coverage_after: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    semantic_weight: Annotated[float, Field(ge=0)] = 0.0
+    reinforcement: Share = 0.0
+    reward: Literal["BLEU-4", "ROUGE-L", "CIDEr"] = "BLEU-4"
+
+
 class Recipe(_Section):
-    task: Literal["default"]
+    task: Literal["default", "pointer-generator"]
     seed: int = 0
     start_from: str | None = None
-    model: Adapter
+    model: Any
     schedule: Schedule
     train: Annotated[list[Source], Field(min_length=1)]
     dev: Annotated[list[Source], Field(min_length=1)]
 
 
+class DefaultRecipe(Recipe):
+    model: Adapter
+
+
+class PointerRecipe(Recipe):
+    model: PointerGenerator = PointerGenerator()
+
+
+_KINDS: dict[str, type[Recipe]] = {"default": DefaultRecipe, "pointer-generator": PointerRecipe}
+
+
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
     """A shipped recipe or a TOML file, with `section.key=value` overrides."""
+    fields = _read_fields(name)
+    for override in overrides:
+        _merge(fields, _parse_override(override))
+    try:
+        return _KINDS.get(str(fields.get("task")), Recipe).model_validate(fields)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        raise InputError(f"The recipe {name} has faults. " + "; ".join(faults)) from error
+
+
+def _read_fields(name: str, extending: Sequence[str] = ()) -> dict[str, Any]:
+    """Its own fields, over those of the recipe that it `extends`."""
+    if name in extending:
+        raise InputError(f"The recipe {name} extends itself. Take out an `extends`.")
     shipped = RECIPES / f"{name}.toml"
     path = shipped if shipped.is_file() else Path(name)
     try:
@@ -78,13 +119,11 @@ def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
         raise InputError(f"There is no recipe {name!r}. Use {names}, or a TOML file.") from error
     except ValueError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from error
-    for override in overrides:
-        _merge(fields, _parse_override(override))
-    try:
-        return Recipe.model_validate(fields)
-    except ValidationError as error:
-        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-        raise InputError(f"The recipe {name} has faults. " + "; ".join(faults)) from error
+    if "extends" not in fields:
+        return fields
+    inherited = _read_fields(str(fields.pop("extends")), [*extending, name])
+    _merge(inherited, fields)
+    return inherited
 
 
 def _parse_override(override: str) -> dict[str, Any]:

@@ -10,6 +10,12 @@ from torch import Tensor, nn
 class Task(nn.Module):
     """A model with its data. Calling it on one pass of examples gives their summed loss."""
 
+    # Scores up to this step do not count: the model is not yet the one that the recipe asks for.
+    provisional_steps = 0
+
+    def begin_step(self, step: int) -> None:
+        """Called before each step, counted from 0."""
+
     def forward(self, examples: Sequence[Any]) -> Tensor:
         raise NotImplementedError
 

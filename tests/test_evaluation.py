@@ -1,7 +1,7 @@
 import pytest
 from conftest import STORY, assert_one_line_error, run_train, write_lines
 
-from storytool_train.metrics import edit_agreement, label_agreement, rouge_l
+from storytool_train.evaluation.metrics import edit_agreement, label_agreement, rouge_l
 
 
 def table(result):

@@ -1,17 +1,25 @@
-"""Score any model through the public API, beside the baseline of copying the old ending."""
+"""Score a model's rewrites, beside the baseline of copying the old ending."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from statistics import mean
 from typing import Any
 
 import storytool
 from storytool.read import story_from_record
-from storytool.results import Rewrite
 from storytool.story import Edit
 from storytool_train.corpus import references, revision_to
+from storytool_train.evaluation.metrics import (
+    Agreement,
+    bleu,
+    edit_agreement,
+    label_agreement,
+    rouge_l,
+)
 from storytool_train.labels import label_windows
-from storytool_train.metrics import Agreement, bleu, edit_agreement, label_agreement, rouge_l
+
+Line = dict[str, Any]
+Scores = dict[str, float | None]
 
 
 @dataclass(frozen=True)
@@ -28,7 +36,7 @@ class Outcome:
         return Outcome(self.original, self.original, self.references, labels)
 
 
-def try_story(row: dict[str, Any], *, effort: str, **options: Any) -> tuple[Rewrite, Outcome]:
+def try_story(row: dict[str, Any], *, effort: str, **options: Any) -> tuple[Line, Outcome]:
     story = story_from_record(row)
     wanted = references(row, story)
     blanks = {word.start: word.blank for word in storytool.skeleton(story, **options).words}
@@ -41,12 +49,16 @@ def try_story(row: dict[str, Any], *, effort: str, **options: Any) -> tuple[Rewr
         for word, label in zip(sentence.words, causal, strict=True)
         if not word.locked
     ]
-    return rewrite, Outcome(story.ending(story.draft), rewrite.ending, wanted, labels)
+    return asdict(rewrite), Outcome(story.ending(story.draft), rewrite.ending, wanted, labels)
 
 
-def score(outcomes: Sequence[Outcome]) -> dict[str, float | None]:
+def compare(outcomes: Sequence[Outcome]) -> dict[str, Scores]:
+    return {"model": score(outcomes), "copy": score([outcome.copied() for outcome in outcomes])}
+
+
+def score(outcomes: Sequence[Outcome]) -> Scores:
     """Each from 0 to 100; None where the stories give nothing to measure."""
-    scores: dict[str, float | None] = {}
+    scores: Scores = {}
     for name, label in ("causal", True), ("background", False):
         agreement = label_agreement((pair for one in outcomes for pair in one.labels), label)
         scores[f"{name} precision"] = 100 * agreement.precision

@@ -1,0 +1,1 @@
+"""Score any model through the public API."""

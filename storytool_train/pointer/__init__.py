@@ -1,0 +1,1 @@
+"""Training the ending generator of *From Plots to Endings*."""
