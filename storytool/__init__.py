@@ -8,7 +8,7 @@ from storytool.progress import Progress
 if TYPE_CHECKING:
     from storytool.api import end, rewrite, skeleton
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["InputError", "ModelError", "Progress", "StorytoolError", "end", "rewrite", "skeleton"]
 
 

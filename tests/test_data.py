@@ -87,11 +87,12 @@ def test_committed_edits_match_their_text():
 
 
 def test_no_held_out_story_is_trained_on():
-    trained = "\n".join(story["text"] for story in rows("train"))
-    held_out = [
-        story.get("text") or story["original_ending"] for story in rows("dev") + rows("test")
-    ]
-    assert len(set(held_out)) == 300
+    def told(story):
+        return story.get("text") or story.get("original_ending") or " ".join(story["plot"])
+
+    trained = "\n".join(map(told, rows("train")))
+    held_out = list(map(told, rows("dev") + rows("test")))
+    assert len(set(held_out)) == 500
     assert not [text for text in held_out if text in trained]
 
 

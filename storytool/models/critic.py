@@ -37,7 +37,7 @@ class Critic:
     def __init__(self, head: SketchHead, prompts: Prompts, window: Window) -> None:
         self.head, self.prompts, self.window = head, prompts, window
         self.revised = list(window.sentences)
-        self.readers = _Reader(), _Reader(), _Reader()
+        self.readers = _Reader(scores=False), _Reader(scores=True), _Reader(scores=True)
 
     def settle(self, position: int, text: str) -> None:
         self.revised[position] = self.revised[position].reworded(text)
@@ -76,7 +76,8 @@ def _as_it_was(sentence: Sentence) -> Sentence:
 class _Reader:
     """Reads texts that begin alike, and keeps that beginning for the next ones."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, scores: bool) -> None:
+        self.scores = scores
         self.tokens: Sequence[int] = []
         self.past = Past()
         self.tapped: list[Tensor] = []
@@ -91,7 +92,9 @@ class _Reader:
             self.past, self.tapped = answer.reading.past, [*self.tapped, *answer.reading.tapped]
         self.tokens = shared
         rests = [text[len(shared) :] for text in texts]
-        answers = yield [Request(self.past, rest, len(rest)) for rest in rests]
+        answers = yield [
+            Request(self.past, rest, len(rest) if self.scores else 0) for rest in rests
+        ]
         return [
             _Read(
                 sum(row[token].item() for row, token in zip(answer.offers, rest[1:], strict=False)),
