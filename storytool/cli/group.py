@@ -27,7 +27,8 @@ class Commands(click.Group):
         except (StorytoolError, OSError) as error:
             from storytool.show import print_note
 
-            print_note(f"Error: {error}")
+            for line in (*getattr(error, "__notes__", ()), f"Error: {error}"):
+                print_note(line)
             ctx.exit(FAILED)
 
 
