@@ -12,7 +12,7 @@ from storytool.cli.group import Commands, command_progress
 from storytool.cli.options import device_option, effort_option, freedom_option, model_options
 from storytool.errors import InputError, StorytoolError
 
-_TRAIN_EXTRA = ("accelerate", "pycocoevalcap", "pydantic", "sacrebleu", "transformers")
+_TRAIN_EXTRA = ("accelerate", "pycocoevalcap", "pydantic", "sacrebleu", "tensorboard")
 
 _stories_argument = click.argument("stories", type=click.Path(dir_okay=False, path_type=Path))
 _limit_option = click.option(
@@ -134,3 +134,17 @@ def precision(stories: Path, limit: int | None, model: str, device: str) -> None
         for name, loss in sixteen.items()
     ]
     print_table([("nats a window", "16 bits", "8 bits", "difference"), *lines])
+
+
+@main.command()
+@click.argument("files", nargs=-1, required=True, type=click.Path(dir_okay=False, path_type=Path))
+def fingerprints(files: tuple[Path, ...]) -> None:
+    """Print the hashes by which training knows and refuses the stories of dev and test FILES.
+
+    \b
+    Example:
+      storytool-train fingerprints corpora/*/dev.jsonl corpora/*/test.jsonl
+    """
+    from storytool_train import held_out
+
+    click.echo("\n".join(sorted(held_out.fingerprints(files))))

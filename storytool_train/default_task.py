@@ -20,7 +20,7 @@ from storytool.models.sketch_head import SketchHead
 from storytool.progress import Progress
 from storytool.windows import WINDOW_WORDS
 from storytool_train.adapter import GAIN, adapted_backbone
-from storytool_train.corpus import Ending, find_files, read_source
+from storytool_train.corpus import Ending
 from storytool_train.examples import Continuing, Example, Rewriting, dev_examples, split_passes
 from storytool_train.labels import half_mended, label_windows
 from storytool_train.mixture import Mixture
@@ -42,8 +42,7 @@ class DefaultTask(Task):
     ) -> None:
         super().__init__()
         self.recipe, model = recipe, recipe.model
-        self.mixture = Mixture(recipe.train, folders, recipe.seed)
-        dev = [read_source(one, find_files(one, folders), both_ways=False) for one in recipe.dev]
+        self.mixture = Mixture(recipe, folders)
         source = model.base if model.revision else str(Path(model.base).resolve())
         self.base_name = BaseName(source, model.revision)
         base = BaseModel.fetch(self.base_name, progress)
@@ -52,7 +51,7 @@ class DefaultTask(Task):
                 f"model.tap must be above first_layer, and at most {base.shape.layers}."
             )
         self.prompts = Prompts(base.tokenizer_file)
-        self.dev = dev_examples((row for rows in dev for row in rows), self.prompts)
+        self.dev = dev_examples(self.mixture.dev, self.prompts)
         self.backbone = adapted_backbone(base, model, kernel=choose_kernel(device), device=device)
         self.head = SketchHead(base.shape.width).to(device)
         self.objective = Objective(

@@ -28,6 +28,11 @@ def train(
         # A pass that holds only endings never reaches the sketcher's head; coverage starts late.
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],
     )
+    if recipe.schedule.batch < accelerator.num_processes:
+        raise InputError(
+            f"{accelerator.num_processes} processes cannot share a batch of "
+            f"{recipe.schedule.batch}. Use fewer, or raise schedule.batch."
+        )
     with ExitStack() as stack:
         if accelerator.is_main_process:
             folder.mkdir(parents=True, exist_ok=True)
@@ -45,4 +50,5 @@ def train(
         if run.state.step:
             progress.note(f"Resuming from step {run.state.step}.")
         reason = run.train()
+    accelerator.end_training()
     progress.note(f"Stopped at step {run.state.step}: {reason}. The best model is {folder / MODEL}")

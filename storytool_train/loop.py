@@ -1,22 +1,23 @@
 """The one training loop, for every model."""
 
-import json
 import time
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any
 
 import torch
 from accelerate import Accelerator
 
+from storytool.errors import InputError
 from storytool.progress import Progress
+from storytool_train.log import Log
 from storytool_train.recipe import Recipe, Schedule
 from storytool_train.state import restore_state, save_state
 from storytool_train.task import Task
 
-STATE, LOG, MODEL = "state.safetensors", "log.jsonl", "model"
+STATE, MODEL = "state.safetensors", "model"
 # These may change between one sitting and the next without changing any weight.
-_PACING = {"schedule": {"minutes", "save_minutes", "patience"}}
+_PACING: dict[str, Any] = {"schedule": {"minutes", "save_minutes", "patience"}, "held_out": True}
 
 
 class Run:
@@ -39,17 +40,29 @@ class Run:
         )
         identity = recipe.model_dump(exclude=_PACING) | {"data": task.data_digest()}
         self.state = restore_state(folder / STATE, identity, task, optimizer)
+        if (
+            accelerator.gather(torch.tensor([self.state.step], device=accelerator.device))
+            .diff()
+            .any()
+        ):
+            raise InputError(f"The processes see different runs in {folder}. Use a shared folder.")
         self.model, self.optimizer = accelerator.prepare(task, optimizer)
+        self.log = Log(folder, self.state) if accelerator.is_main_process else None
 
     def train(self) -> str:
         """Returns why it stopped."""
+        with closing(self.log) if self.log else nullcontext():
+            return self._train()
+
+    def _train(self) -> str:
         state, schedule = self.state, self.schedule
         last_saved = state.seconds
         while not (reason := self._reason_to_stop()):
             began = time.monotonic()
             loss = self._step()
             state.step += 1
-            self._log({"step": state.step, "train_loss": loss})
+            if self.log:
+                self.log.step(loss, learning_rate(schedule, state.step - 1))
             self.progress.update("Training", state.step, schedule.steps)
             state.seconds += self._agreed(time.monotonic() - began)
             due = state.step % schedule.evaluate_every == 0 or state.step == schedule.steps
@@ -75,7 +88,8 @@ class Run:
 
     def _step(self) -> float:
         accelerator, batch, step = self.accelerator, self.schedule.batch, self.state.step
-        torch.manual_seed(self.recipe.seed * 1_000_003 + step)
+        # Each process has its own dropout and samples. A CPU uses only a seed's low 32 bits.
+        torch.manual_seed((self.recipe.seed + 1009 * accelerator.process_index) * 1_000_003 + step)
         self.task.begin_step(step)
         numbers = range(step * batch, (step + 1) * batch)
         mine = numbers[accelerator.process_index :: accelerator.num_processes]
@@ -101,7 +115,8 @@ class Run:
         self.task.train()
         shown = ", ".join(f"{name} {score:.3f}" for name, score in scores.items())
         self.progress.note(f"Step {self.state.step}, dev: {shown}")
-        self._log({"step": self.state.step, "dev": scores})
+        if self.log:
+            self.log.dev(scores)
         best = all(scores["loss"] < earlier["loss"] for earlier in self.state.evaluations)
         if keep:
             self.state.evaluations.append({"step": self.state.step, **scores})
@@ -118,11 +133,6 @@ class Run:
     def _save(self) -> None:
         if self.accelerator.is_main_process:
             save_state(self.folder / STATE, self.state, self.task, self.optimizer)
-
-    def _log(self, entry: dict[str, Any]) -> None:
-        if self.accelerator.is_main_process:
-            with (self.folder / LOG).open("a") as log:
-                print(json.dumps({**entry, "seconds": round(self.state.seconds)}), file=log)
 
     def _agreed(self, value: float) -> float:
         """Processes must act on the same figure, or one would stop while the others wait."""

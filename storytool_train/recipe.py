@@ -81,6 +81,7 @@ class Recipe(_Section):
     schedule: Schedule
     train: Annotated[list[Source], Field(min_length=1)]
     dev: Annotated[list[Source], Field(min_length=1)]
+    held_out: list[str] = []
 
 
 class DefaultRecipe(Recipe):

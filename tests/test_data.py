@@ -10,9 +10,10 @@ from storytool.sentences import split_sentences
 from storytool.sketch import Sketch
 from storytool.story import apply_edits
 from storytool.words import plain_words
-from storytool_train.corpus import OWN_DATA, find_files, read_source
+from storytool_train.corpus import find_files, read_source
 from storytool_train.labels import causal_labels, half_mended, label_windows
 from storytool_train.recipe import Source, load_recipe
+from storytool_train.rows import OWN_DATA
 
 
 def read(files, **options):

@@ -88,12 +88,17 @@ def test_reinforcement_goes_on_from_its_model_and_keeps_the_best_reward(home):
         ("pgn-rl", "model.hidden=8", "does not fit"),
         ("pgn-rl", 'start_from="default"', "holds no pointer-generator"),
         ("pgn-rl", 'model.reward="fame"', "CIDEr"),
-        ("pgn", "model.plot_words=5", "raise model.plot_words"),
         ("pgn", 'dev=[{files="rocstories/dev.jsonl"}]', 'use = "end"'),
     ],
 )
 def test_a_recipe_that_cannot_work_is_refused(home, recipe, override, phrase, tmp_path):
     assert_one_line_error(train(home, recipe, tmp_path, override), phrase)
+
+
+def test_plots_that_are_too_long_are_named(home, tmp_path):
+    first, second, _ = train(home, "pgn", tmp_path, "model.plot_words=5").stderr.splitlines()
+    assert "train.jsonl, line 1 to line 12" in first
+    assert "dev.jsonl" in second and "raise model.plot_words" in second
 
 
 def test_a_recipe_cannot_extend_itself(tmp_path):

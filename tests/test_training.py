@@ -9,6 +9,7 @@ import torch
 from conftest import REWRITTEN, STORY, assert_one_line_error, command, run_train, write_lines
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import storytool
 from storytool.models.int8 import Int8Weight
@@ -44,6 +45,13 @@ def test_a_killed_run_resumes_to_the_same_weights(recipe, unbroken, tmp_path):
     assert log(tmp_path)[-1]["step"] < 24
     assert "Resuming" in run_train(*arguments).stderr
     assert_same_weights(tmp_path, unbroken)
+
+
+def test_tensorboard_gets_the_curves_of_the_log(unbroken):
+    curves = EventAccumulator(str(unbroken / "tensorboard")).Reload()
+    losses = [line["train_loss"] for line in log(unbroken) if "train_loss" in line]
+    assert [point.value for point in curves.Scalars("train/loss")] == pytest.approx(losses)
+    assert [point.step for point in curves.Scalars("dev/loss")] == [8, 16, 24]
 
 
 def test_a_time_budget_leaves_a_usable_model_and_can_be_raised(recipe, unbroken, tmp_path):

@@ -6,9 +6,8 @@ from statistics import mean
 from typing import Any
 
 import storytool
-from storytool.read import story_from_record
 from storytool.story import Edit
-from storytool_train.corpus import references, revision_to
+from storytool_train.corpus import references, revision_to, story_of
 from storytool_train.evaluation.metrics import (
     Agreement,
     bleu,
@@ -37,7 +36,7 @@ class Outcome:
 
 
 def try_story(row: dict[str, Any], *, effort: str, **options: Any) -> tuple[Line, Outcome]:
-    story = story_from_record(row)
+    story = story_of(row)
     wanted = references(row, story)
     blanks = {word.start: word.blank for word in storytool.skeleton(story, **options).words}
     rewrite = storytool.rewrite(story, effort=effort, **options)

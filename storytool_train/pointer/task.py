@@ -17,7 +17,7 @@ from storytool.models.pointer.spelling import Spelling, fold, split_pieces
 from storytool.models.pointer.stored import read_ender, read_training, write_ender
 from storytool.models.pointer.vocabulary import END, UNKNOWN, Vocabulary
 from storytool.progress import Progress
-from storytool_train.corpus import Ending, Revision, find_files, read_source
+from storytool_train.corpus import Ending, Revision
 from storytool_train.mixture import Mixture
 from storytool_train.pointer.examples import Buckets, Example, like_batches
 from storytool_train.pointer.objective import Objective
@@ -37,8 +37,10 @@ class PointerTask(Task):
             raise InputError('This model learns only endings. Give each source use = "end".')
         wanted = Architecture(*(getattr(self.settings, one.name) for one in fields(Architecture)))
         earlier = self._earlier(recipe.start_from) if recipe.start_from else None
-        self.mixture = Mixture(recipe.train, folders, recipe.seed)
-        self.stories = {row: self._split(row) for row in self.mixture.rows}
+        self.stories: dict[Revision | Ending, Pieces] = {}
+        self.mixture = Mixture(recipe, folders, self._admit)
+        dev = [self.stories[row] for row in self.mixture.dev]
+        self.stories = {row: self.stories[row] for row in self.mixture.rows}
         self.earlier_legs = read_training(earlier) if earlier else []
         self.ender = self._go_on(earlier, wanted) if earlier else self._begin(wanted)
         self.generator = self.ender.generator.to(device).train()
@@ -49,9 +51,7 @@ class PointerTask(Task):
             batch=batch,
             epoch=len(self.stories),
         )
-        dev = [read_source(one, find_files(one, folders), both_ways=False) for one in recipe.dev]
-        examples = [self._encode(self._split(row)) for rows in dev for row in rows]
-        self.dev = like_batches(examples, batch)
+        self.dev = like_batches(list(map(self._encode, dev)), batch)
         if self.settings.coverage_weight:
             self.provisional_steps = int(self.settings.coverage_after * recipe.schedule.steps)
 
@@ -76,15 +76,15 @@ class PointerTask(Task):
     def data_digest(self) -> str:
         return self.mixture.digest
 
-    def _split(self, row: Revision | Ending) -> Pieces:
+    def _admit(self, row: Revision | Ending) -> None:
         assert isinstance(row, Ending)
         plot = split_pieces(row.story)
         if len(plot) > self.settings.plot_words:
             raise InputError(
-                f"The plot «{row.story[:40]}…» has {len(plot)} words and marks. "
+                f"The plot has over {self.settings.plot_words} words and marks. "
                 "Leave it out, or raise model.plot_words."
             )
-        return plot, split_pieces(row.ending)
+        self.stories[row] = plot, split_pieces(row.ending)
 
     def _encode(self, story: Pieces) -> Example:
         return Example.of(fold(story[0]), fold(story[1]), self.ender.vocabulary)
