@@ -66,7 +66,7 @@ def rewrite(
         if follows_edits(progress):
             progress.edited(splice(story, [(sentence, wording)]))
 
-    best = attempt(Search(wide=effort == "high"), on_wording=tell)
+    best = attempt(Search(wide=effort == "high", seed=seed), on_wording=tell)
     edits = splice(story, best.wordings)
     text = apply_edits(story.draft, edits)
     alternatives = [
@@ -191,7 +191,9 @@ def _check_texts(*texts: str) -> None:
         ) from error
 
 
-def _load(model: str | PathLike[str], device: str, progress: Progress) -> Models:
+def _load(model: str | PathLike[str] | Models, device: str, progress: Progress) -> Models:
+    if isinstance(model, Models):
+        return model  # an evaluation has put these together
     if device not in DEVICES:
         raise InputError(f"device must be one of {', '.join(DEVICES)}.")
     # Imported last, so that bad input is refused before torch has to load.

@@ -9,7 +9,7 @@ from storytool.progress import Progress
 from storytool.room import ROOM
 from storytool.sentences import Sentence
 from storytool.sketch import Sketch, Steering
-from storytool.windows import Walk, Window
+from storytool.windows import Window
 from storytool.words import folded_words
 
 
@@ -44,7 +44,7 @@ def customize(
     sketch_only: bool = False,
 ) -> Candidate:
     """A window's sketch depends on the edits before it, so `sketch_only` spares just the last."""
-    walk = Walk(steering.sentences)
+    walk = models.walk(steering.sentences)
     candidate = Candidate([], [])
     for number, window in enumerate(walk, 1):
         if len(walk) > 1:

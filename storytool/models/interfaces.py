@@ -2,14 +2,15 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from storytool.plot import Plot
 from storytool.progress import Progress
+from storytool.sentences import Sentence
 from storytool.sketch import Sketch
-from storytool.windows import Window
+from storytool.windows import Walk, Window
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,12 @@ class Search:
     """How to look for a result.
 
     An alternative has a `chance`, and steers away from the wordings that earlier results `used`,
-    which are counted by their sentence's offset and their text.
+    which are counted by their sentence's offset and their text. The `seed` is for a model that
+    samples its first result too.
     """
 
     wide: bool = False
+    seed: int = 0
     chance: random.Random | None = None
     used: Counter[tuple[int, str]] = field(default_factory=Counter)
 
@@ -42,7 +45,10 @@ class Customizer(Protocol):
     def customize(
         self, window: Window, sketches: Sequence[Sketch], search: Search, progress: Progress
     ) -> Iterator[tuple[int, Fill]]:
-        """The position and wording of each sentence with a blank. An empty one drops it."""
+        """The position and wording of each sentence with a blank, and perhaps of others.
+
+        An empty wording drops its sentence.
+        """
 
 
 class Ender(Protocol):
@@ -55,3 +61,4 @@ class Models:
     sketcher: Sketcher
     customizer: Customizer
     ender: Ender
+    walk: Callable[[Sequence[Sentence]], Walk] = Walk
