@@ -5,15 +5,19 @@ in both directions, which is more than twice as fast as float32.
 """
 
 import math
+from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
+from storytool.files import write_atomically
 from storytool.models.backbone import VOCABULARY, Backbone
 from storytool.models.base import BaseModel
 from storytool.models.int8 import Int8Weight
 from storytool.models.kernels import Kernel, Vocabulary
+from storytool.models.manifest import MANIFEST, WEIGHTS
 from storytool_train.recipe import Adapter
 
 # An adapter's output is this multiple of what its matrices give. Exports fold it into `up`.
@@ -62,6 +66,18 @@ class AdaptedLinear(nn.Module):
         return self.frozen(rows).addmm_(rows @ self.down.T, self.up.T, alpha=GAIN)
 
 
+def frozen_linear(matrix: Tensor, kernel: Kernel, gradient_share: float) -> FrozenLinear:
+    forwards, backwards = (Int8Weight.quantize(one) for one in (matrix, matrix.T.contiguous()))
+    return FrozenLinear(kernel(forwards), kernel(backwards), gradient_share)
+
+
+def adapted_linear(
+    matrix: Tensor, rank: int, kernel: Kernel, gradient_share: float = 1.0
+) -> AdaptedLinear:
+    frozen = frozen_linear(matrix, kernel, gradient_share)
+    return AdaptedLinear(frozen, len(matrix), matrix.shape[1], rank).to(matrix.device)
+
+
 def adapted_backbone(
     base: BaseModel, model: Adapter, *, kernel: Kernel, device: torch.device
 ) -> Backbone:
@@ -69,15 +85,39 @@ def adapted_backbone(
 
     def linear(name: str) -> nn.Module:
         matrix = base.matrix(name).to(device)
-        weight = Int8Weight.quantize(matrix)
-        if name != VOCABULARY and int(name.split(".")[1]) < model.first_layer:
-            return kernel(weight)
-        transposed = Int8Weight.quantize(matrix.T.contiguous())
-        frozen = FrozenLinear(kernel(weight), kernel(transposed), model.gradient_share)
         if name == VOCABULARY:
-            return Vocabulary(weight, frozen)
-        return AdaptedLinear(frozen, len(matrix), matrix.shape[1], model.rank).to(device)
+            frozen = frozen_linear(matrix, kernel, model.gradient_share)
+            return Vocabulary(Int8Weight.quantize(matrix), frozen)
+        if int(name.split(".")[1]) < model.first_layer:
+            return kernel(Int8Weight.quantize(matrix))
+        return adapted_linear(matrix, model.rank, kernel, model.gradient_share)
 
     return Backbone(
         base.shape, tap=model.tap, linear=linear, vector=lambda name: base.vector(name).to(device)
     )
+
+
+def write_trained(folder: Path, model: nn.Module, manifest: str) -> None:
+    """The weights that were trained, in float16, and their manifest."""
+    weights = {
+        name: (parameter.detach() * _gain(name)).half().cpu()
+        for name, parameter in model.named_parameters()
+        if parameter.requires_grad
+    }
+    write_atomically(folder / WEIGHTS, save(weights))
+    write_atomically(folder / MANIFEST, manifest.encode())
+
+
+def load_trained(folder: Path, model: nn.Module) -> bool:
+    """Says whether the weights fit. Those that the folder lacks stay as they are."""
+    weights, ours = load_file(folder / WEIGHTS), dict(model.named_parameters())
+    if not all(name in ours and ours[name].shape == one.shape for name, one in weights.items()):
+        return False
+    model.load_state_dict(
+        {name: one.float() / _gain(name) for name, one in weights.items()}, strict=False
+    )
+    return True
+
+
+def _gain(parameter_name: str) -> float:
+    return GAIN if parameter_name.endswith(".up") else 1.0

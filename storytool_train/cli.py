@@ -85,12 +85,22 @@ def run(
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write the rewrites or endings here, as JSON Lines.",
 )
+@click.option(
+    "--sketcher",
+    metavar="NAME",
+    help="Rewrites: take the skeletons from another model, or from the reference: lcs or random.",
+)
 @click.option("--quick", is_flag=True, help="Endings: skip METEOR and the embedding scores.")
 @freedom_option
 @effort_option
 @model_options
 def evaluate(
-    stories: Path, limit: int | None, save: Path | None, quick: bool, **options: Any
+    stories: Path,
+    limit: int | None,
+    sketcher: str | None,
+    save: Path | None,
+    quick: bool,
+    **options: Any,
 ) -> None:
     """Score a model's rewrites or endings of STORIES, which have references, beside a baseline.
 
@@ -107,7 +117,51 @@ def evaluate(
     rows = read_scored_rows(stories, limit)
     from storytool_train.evaluation.run import evaluate_rows
 
-    print_table(evaluate_rows(rows, options, save=save, quick=quick, progress=command_progress()))
+    progress = command_progress()
+    print_table(
+        evaluate_rows(rows, options, sketcher=sketcher, save=save, quick=quick, progress=progress)
+    )
+
+
+@main.command()
+@_stories_argument
+@_limit_option
+@freedom_option
+@model_options
+def sketches(stories: Path, limit: int | None, **options: Any) -> None:
+    """Score a model's skeletons of STORIES as Sketch and Customize does.
+
+    \b
+    Example:
+      storytool-train sketches corpora/timetravel/test.jsonl --model runs/sketcher/model
+    """
+    from storytool.show import print_table
+    from storytool_train.corpus import is_to_end, read_scored_rows
+
+    rows = read_scored_rows(stories, limit)
+    if is_to_end(rows[0]):
+        raise InputError(f"{stories} holds stories to end. Give stories to rewrite.")
+    from storytool_train.evaluation.run import evaluate_sketches
+
+    print_table(evaluate_sketches(rows, options, command_progress()))
+
+
+@main.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--against", required=True, metavar="NAME", help="The system to test the rest against."
+)
+def grades(folder: Path, against: str) -> None:
+    """Tabulate the blind grades in FOLDER, with paired t-tests.
+
+    \b
+    Example:
+      storytool-train grades blind --against sandc-0.8
+    """
+    from storytool.show import print_table
+    from storytool_train.evaluation.grades import grade_table
+
+    print_table(grade_table(folder, against))
 
 
 @main.command()

@@ -6,12 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file, save
 from torch import Tensor
 
 from storytool.errors import InputError
-from storytool.files import write_atomically
-from storytool.models import manifest
 from storytool.models.base import BaseModel
 from storytool.models.device import choose_kernel
 from storytool.models.manifest import BaseName, Manifest, find_trained
@@ -19,7 +16,7 @@ from storytool.models.prompts import Prompts
 from storytool.models.sketch_head import SketchHead
 from storytool.progress import Progress
 from storytool.windows import WINDOW_WORDS
-from storytool_train.adapter import GAIN, adapted_backbone
+from storytool_train.adapter import adapted_backbone, load_trained, write_trained
 from storytool_train.corpus import Ending
 from storytool_train.examples import Continuing, Example, Rewriting, dev_examples, split_passes
 from storytool_train.labels import half_mended, label_windows
@@ -43,8 +40,7 @@ class DefaultTask(Task):
         super().__init__()
         self.recipe, model = recipe, recipe.model
         self.mixture = Mixture(recipe, folders)
-        source = model.base if model.revision else str(Path(model.base).resolve())
-        self.base_name = BaseName(source, model.revision)
+        self.base_name = BaseName.of(model.base, model.revision)
         base = BaseModel.fetch(self.base_name, progress)
         if not model.first_layer < model.tap <= base.shape.layers:
             raise InputError(
@@ -87,33 +83,19 @@ class DefaultTask(Task):
         return self.objective.scores(self.dev)
 
     def export(self, folder: Path, record: dict[str, Any]) -> None:
-        weights = {
-            name: (parameter.detach() * _gain(name)).half().cpu()
-            for name, parameter in self.named_parameters()
-            if parameter.requires_grad
-        }
         described = Manifest(self.base_name, self.recipe.model.tap, [*self.earlier_legs, record])
-        write_atomically(folder / manifest.WEIGHTS, save(weights))
-        write_atomically(folder / manifest.MANIFEST, described.to_json().encode())
+        write_trained(folder, self, described.to_json())
 
     def data_digest(self) -> str:
         return self.mixture.digest
 
     def _start_from(self, folder: Path) -> None:
         """Layers that the earlier model left alone start with an adapter that does nothing."""
-        earlier, ours = Manifest.read(folder), dict(self.named_parameters())
-        weights = load_file(folder / manifest.WEIGHTS)
-        fits = all(name in ours and ours[name].shape == one.shape for name, one in weights.items())
-        if not fits or (earlier.base, earlier.tap) != (self.base_name, self.recipe.model.tap):
+        earlier = Manifest.read(folder)
+        same = (earlier.base, earlier.tap) == (self.base_name, self.recipe.model.tap)
+        if not same or not load_trained(folder, self):
             raise InputError(
                 f"{folder} does not fit this recipe. Keep its base, rank and tap, "
                 "and do not raise first_layer."
             )
-        self.load_state_dict(
-            {name: one.float() / _gain(name) for name, one in weights.items()}, strict=False
-        )
         self.earlier_legs = earlier.training
-
-
-def _gain(parameter_name: str) -> float:
-    return GAIN if parameter_name.endswith(".up") else 1.0

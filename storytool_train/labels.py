@@ -70,6 +70,12 @@ def causal_labels(sentence: Sentence, target: str) -> list[bool]:
     return causal
 
 
+def outside_lcs(words: Sequence[str], other: Sequence[str]) -> list[bool]:
+    """The paper's labels: for each word, whether the longest common subsequence lacks it."""
+    gone = {index for hunk in find_hunks(words, other) for index in hunk.old}
+    return [index in gone for index in range(len(words))]
+
+
 def _target(sentence: Sentence, draft: str, edits: Sequence[Edit]) -> str:
     if not sentence.words:
         return ""

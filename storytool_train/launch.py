@@ -1,8 +1,9 @@
 """Set a run up: its device, its folder and its task."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
+from pkgutil import resolve_name
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
@@ -11,13 +12,16 @@ from filelock import FileLock, Timeout
 from storytool.errors import InputError
 from storytool.models.device import choose_device
 from storytool.progress import Progress
-from storytool_train.default_task import DefaultTask
 from storytool_train.loop import MODEL, Run
-from storytool_train.pointer.task import PointerTask
 from storytool_train.recipe import Recipe
-from storytool_train.task import Task
 
-TASKS: dict[str, Callable[..., Task]] = {"default": DefaultTask, "pointer-generator": PointerTask}
+# By name, so that only the paper's rewriter waits for transformers to import.
+TASKS = {
+    "default": "storytool_train.default_task:DefaultTask",
+    "pointer-generator": "storytool_train.pointer.task:PointerTask",
+    "sketcher": "storytool_train.rewriter.task:SketcherTask",
+    "customizer": "storytool_train.rewriter.task:CustomizerTask",
+}
 
 
 def train(
@@ -45,7 +49,7 @@ def train(
         else:
             progress = Progress()
         torch.manual_seed(recipe.seed)
-        task = TASKS[recipe.task](recipe, data, accelerator.device, progress)
+        task = resolve_name(TASKS[recipe.task])(recipe, data, accelerator.device, progress)
         run = Run(task, recipe, folder, accelerator, progress)
         if run.state.step:
             progress.note(f"Resuming from step {run.state.step}.")

@@ -73,8 +73,27 @@ class PointerGenerator(_Section):
     reward: Literal["BLEU-4", "ROUGE-L", "CIDEr"] = "BLEU-4"
 
 
+class FineTuning(_Section):
+    """With no `rank`, every weight is trained."""
+
+    base: str
+    revision: str | None = None
+    rank: Count | None = None
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    pass_examples: Count = 8
+
+
+class Sketching(FineTuning):
+    causal_weight: Share = 0.8
+
+
+class Customizing(FineTuning):
+    skeleton: bool = True
+    augment: bool = True
+
+
 class Recipe(_Section):
-    task: Literal["default", "pointer-generator"]
+    task: Literal["default", "pointer-generator", "sketcher", "customizer"]
     seed: int = 0
     start_from: str | None = None
     model: Any
@@ -92,7 +111,20 @@ class PointerRecipe(Recipe):
     model: PointerGenerator = PointerGenerator()
 
 
-_KINDS: dict[str, type[Recipe]] = {"default": DefaultRecipe, "pointer-generator": PointerRecipe}
+class SketcherRecipe(Recipe):
+    model: Sketching
+
+
+class CustomizerRecipe(Recipe):
+    model: Customizing
+
+
+_KINDS: dict[str, type[Recipe]] = {
+    "default": DefaultRecipe,
+    "pointer-generator": PointerRecipe,
+    "sketcher": SketcherRecipe,
+    "customizer": CustomizerRecipe,
+}
 
 
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:

@@ -5,8 +5,8 @@ from storytool_train.evaluation.metrics import edit_agreement, label_agreement, 
 
 
 def table(result):
-    rows = (line.rsplit(maxsplit=2) for line in result.stdout.splitlines()[1:])
-    return {name: (float(ours), float(copy)) for name, ours, copy in rows}
+    rows = (line.rsplit(maxsplit=3) for line in result.stdout.splitlines()[1:])
+    return {name: (float(ours), float(copy)) for name, ours, copy, _ in rows}
 
 
 def test_evaluate_shows_the_copy_baseline_beside_the_model(model, stories):

@@ -139,8 +139,8 @@ def test_it_decodes_with_the_published_beam_and_never_writes_the_unknown_word(le
         (["end"], "It ran off. " * 26, "limit of 100 words"),
         (["end", "--sentences", 2], PLOT, "one sentence"),
         (["end"], "It ran", "whole sentence"),
-        (["rewrite"], json.dumps(STORY), "only writes endings"),
-        (["skeleton"], json.dumps(STORY), "only writes endings"),
+        (["rewrite"], json.dumps(STORY), "has no sketcher"),
+        (["skeleton"], json.dumps(STORY), "has no sketcher"),
     ],
 )
 def test_what_it_cannot_do_is_refused(learnt, arguments, text, phrase):

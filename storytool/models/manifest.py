@@ -16,8 +16,7 @@ from storytool.errors import ModelError
 FORMAT = 1
 MANIFEST, WEIGHTS = "manifest.json", "weights.safetensors"
 SHIPPED = Path(__file__).parent.parent / "weights"
-ENDER = "ender"
-PARTS = (ENDER,)
+SKETCHER, CUSTOMIZER, ENDER = PARTS = "sketcher", "customizer", "ender"
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,10 @@ class BaseName:
 
     source: str
     revision: str | None = None
+
+    @classmethod
+    def of(cls, source: str, revision: str | None) -> "BaseName":
+        return cls(source, revision) if revision else cls(str(Path(source).resolve()))
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,11 @@ def manifest_json(fields: dict[str, Any]) -> str:
 def parts_of(folder: Path) -> list[Path]:
     """The subfolders of a paper model. A default model has none."""
     return [folder / part for part in PARTS if _is_whole(folder / part)]
+
+
+def rewriter_parts(folder: Path) -> list[Path]:
+    """The parts that have a base model, and so a checkpoint."""
+    return [part for part in parts_of(folder) if part.name != ENDER]
 
 
 def trained_files(folder: Path) -> list[Path]:

@@ -12,7 +12,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from storytool.errors import ModelError
-from storytool.models.manifest import MANIFEST, find_trained, parts_of, shipped_names, trained_files
+from storytool.models.manifest import (
+    MANIFEST,
+    find_trained,
+    parts_of,
+    rewriter_parts,
+    shipped_names,
+    trained_files,
+)
 from storytool.progress import Progress
 from storytool.settings import user_folder
 
@@ -42,7 +49,8 @@ class Slot:
     @property
     def is_needed(self) -> bool:
         """The paper's ending generator is stored in 8 bits, and runs from its trained folder."""
-        return not parts_of(find_trained(self.name))
+        trained = find_trained(self.name)
+        return not parts_of(trained) or bool(rewriter_parts(trained))
 
     @property
     def status(self) -> str:

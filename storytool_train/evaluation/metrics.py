@@ -43,6 +43,17 @@ def label_agreement(pairs: Iterable[tuple[bool, bool]], label: bool) -> Agreemen
     )
 
 
+def label_scores(pairs: Sequence[tuple[bool, bool]]) -> dict[str, float | None]:
+    """From 0 to 100, over (blanked, causal) pairs."""
+    scores: dict[str, float | None] = {}
+    for name, label in ("causal", True), ("background", False):
+        agreement = label_agreement(pairs, label)
+        scores[f"{name} precision"] = 100 * agreement.precision
+        scores[f"{name} recall"] = 100 * agreement.recall
+        scores[f"{name} F1"] = 100 * agreement.f1
+    return scores
+
+
 def edit_agreement(original: str, ending: str, references: Sequence[str]) -> Agreement:
     """On which words were taken out and which put in, against the reference that agrees best."""
     found = _edits(original, ending)

@@ -1,20 +1,22 @@
 """Score a model's rewrites, beside the baseline of copying the old ending."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from statistics import mean
 from typing import Any
 
 import storytool
+from storytool.models.interfaces import Sketcher
 from storytool.story import Edit
 from storytool_train.corpus import references, revision_to, story_of
 from storytool_train.evaluation.metrics import (
     Agreement,
     bleu,
     edit_agreement,
-    label_agreement,
+    label_scores,
     rouge_l,
 )
+from storytool_train.evaluation.oracles import Oracle
 from storytool_train.labels import label_windows
 
 Line = dict[str, Any]
@@ -35,9 +37,16 @@ class Outcome:
         return Outcome(self.original, self.original, self.references, labels)
 
 
-def try_story(row: dict[str, Any], *, effort: str, **options: Any) -> tuple[Line, Outcome]:
+def try_story(
+    row: dict[str, Any], *, sketcher: Sketcher | str | None, effort: str, **options: Any
+) -> tuple[Line, Outcome]:
+    """A `sketcher`, which may be the name of an oracle, takes the place of the model's own."""
     story = story_of(row)
     wanted = references(row, story)
+    if isinstance(sketcher, str):
+        sketcher = Oracle(story, wanted[0], at_random=sketcher == "random")
+    if sketcher:
+        options["model"] = replace(options["model"], sketcher=sketcher)
     blanks = {word.start: word.blank for word in storytool.skeleton(story, **options).words}
     rewrite = storytool.rewrite(story, effort=effort, **options)
     labels = [
@@ -52,17 +61,18 @@ def try_story(row: dict[str, Any], *, effort: str, **options: Any) -> tuple[Line
 
 
 def compare(outcomes: Sequence[Outcome]) -> dict[str, Scores]:
-    return {"model": score(outcomes), "copy": score([outcome.copied() for outcome in outcomes])}
+    """The first references are compared only with the originals."""
+    written = score([replace(one, ending=one.references[0]) for one in outcomes])
+    return {
+        "model": score(outcomes),
+        "copy": score([outcome.copied() for outcome in outcomes]),
+        "reference": {name: one for name, one in written.items() if name.endswith(", original")},
+    }
 
 
 def score(outcomes: Sequence[Outcome]) -> Scores:
     """Each from 0 to 100; None where the stories give nothing to measure."""
-    scores: Scores = {}
-    for name, label in ("causal", True), ("background", False):
-        agreement = label_agreement((pair for one in outcomes for pair in one.labels), label)
-        scores[f"{name} precision"] = 100 * agreement.precision
-        scores[f"{name} recall"] = 100 * agreement.recall
-        scores[f"{name} F1"] = 100 * agreement.f1
+    scores = label_scores([pair for one in outcomes for pair in one.labels])
     endings = [one.ending for one in outcomes]
     for name, wanted in (
         ("references", [one.references for one in outcomes]),

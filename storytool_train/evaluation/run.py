@@ -9,11 +9,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from storytool.api import preload
+from storytool.models.interfaces import Sketcher
+from storytool.models.load import load_models
 from storytool.progress import Progress
 from storytool_train.corpus import is_to_end
 from storytool_train.evaluation import rewrites
 from storytool_train.evaluation.endings import EndingScorer, try_ending
+from storytool_train.evaluation.oracles import ORACLES
 from storytool_train.evaluation.rewrites import Line, Scores
+from storytool_train.evaluation.sketches import compare_sketches, try_sketches
 
 IN_FLIGHT = 8
 
@@ -32,6 +36,7 @@ def evaluate_rows(
     rows: Sequence[dict[str, Any]],
     options: dict[str, Any],
     *,
+    sketcher: str | None,
     save: Path | None,
     quick: bool,
     progress: Progress,
@@ -39,12 +44,28 @@ def evaluate_rows(
     """The table to print. `options` are the API's."""
     preload(model=options["model"], device=options["device"], progress=progress)
     if not is_to_end(rows[0]):
-        outcomes = try_all(partial(rewrites.try_story, **options), rows, save, progress)
+        stand_in: Sketcher | str | None = sketcher
+        if sketcher:
+            options = options | {
+                "model": load_models(options["model"], options["device"], progress)
+            }
+        if sketcher and sketcher not in ORACLES:
+            stand_in = load_models(sketcher, options["device"], progress).sketcher
+        attempt = partial(rewrites.try_story, sketcher=stand_in, **options)
+        outcomes = try_all(attempt, rows, save, progress)
         return _table(rewrites.compare(outcomes), len(rows), decimals=1)
     scorer = EndingScorer(rows, progress, quick=quick)
     options = {name: value for name, value in options.items() if name != "freedom"}
     endings = try_all(partial(try_ending, **options), rows, save, progress)
     return _table(scorer.compare(endings), len(rows), decimals=2)
+
+
+def evaluate_sketches(
+    rows: Sequence[dict[str, Any]], options: dict[str, Any], progress: Progress
+) -> list[tuple[str, ...]]:
+    preload(model=options["model"], device=options["device"], progress=progress)
+    labels = try_all(partial(try_sketches, **options), rows, None, progress)
+    return _table(compare_sketches(labels), len(rows), decimals=1)
 
 
 def try_all(

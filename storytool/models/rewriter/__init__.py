@@ -1,0 +1,1 @@
+"""The sketcher and the customizer of *Sketch and Customize*, as published."""

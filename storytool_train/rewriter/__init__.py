@@ -1,0 +1,1 @@
+"""Training the sketcher and the customizer of *Sketch and Customize*."""
