@@ -124,6 +124,16 @@ def test_reading_in_parts_or_in_company_changes_nothing(model, runner):
         assert error(again.final, whole.final[cut:]) < 1e-4
 
 
+@pytest.mark.parametrize("runner", [None, StaticBackbone])
+@torch.inference_mode()
+def test_skimming_and_finishing_make_one_pass(model, runner):
+    backbone = load(model, runner=runner).backbone
+    (whole,), skimmed = backbone([(Past(), TOKENS)]), backbone.skim(TOKENS)
+    assert torch.equal(skimmed.tapped, whole.tapped)
+    one, other = backbone([(past, [5]) for past in (whole.past, backbone.finish(skimmed))])
+    assert torch.equal(one.final, other.final)
+
+
 def test_a_static_cache_gives_the_same_tokens_as_it_outgrows_its_slots(model):
     plain, static = (
         load(model, kernels.PortableLinear, runner=runner).backbone

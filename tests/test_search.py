@@ -1,14 +1,16 @@
 """The search among wordings, with a stand-in backbone whose probabilities are known."""
 
 import math
+import re
 
 import pytest
 import torch
 
 from storytool import Progress
+from storytool.models import candidates
 from storytool.models.backbone import Reading
 from storytool.models.candidates import HEAD_START, Breadth, WordingSearch
-from storytool.models.decode import Tape
+from storytool.models.decode import Tape, place_in_draft
 from storytool.models.engine import Engine
 from storytool.models.past import Past
 from storytool.models.prompts import Prompts
@@ -86,6 +88,25 @@ def test_a_sentence_that_the_sketcher_hardly_doubts_costs_one_pass(base):
     found, passes = search(base, Breadth(rounds=1, branches=4, margin=0), causal=0.02)
     assert list(found) == [OLD]
     assert passes == 1
+
+
+def test_turnings_wait_for_the_leader_and_are_dropped_if_it_beats_them(base, monkeypatch):
+    breadth, best = Breadth(rounds=1, branches=3, margin=0), "The cat purred all night."
+    side_by_side, _ = search(base, breadth)
+    assert len(side_by_side) == 4 and max(side_by_side, key=side_by_side.get) == best
+    monkeypatch.setattr(candidates, "NEAR_LEAD", 0.1)
+    assert list(search(base, breadth)[0]) == [OLD, best]
+
+
+@pytest.mark.parametrize(
+    ("written", "rest"),
+    [("", "Aa Bb Cc Aa Dd"), ("Aa", " Bb Cc Aa Dd"), ("Aa X", " Cc Aa Dd"), ("Aa Xy Zz", " Aa Dd")],
+)
+def test_the_guess_skips_an_old_word_for_each_new_one(written, rest):
+    draft = " Aa Bb Cc Aa Dd"
+    tokens = [re.findall(r" \w|\w", f" {text}") for text in (written, draft)]
+    place = place_in_draft(*tokens, lambda token: token[0] == " ")
+    assert "".join(tokens[1][place:]).strip() == rest.strip()
 
 
 def test_every_wording_obeys_keep_and_blank(base):

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from storytool.errors import InputError
-from storytool.models.past import Memory, Past, attend
+from storytool.models.past import Apart, Past
 
 VOCABULARY = "embed_tokens"
 # Each linear layer, and the published layers that are stacked to make it.
@@ -25,6 +25,8 @@ FUSED_LAYERS = {
 }
 # From a layer's depth, queries, keys and values, the mixed values: [heads, tokens, head width].
 Attention = Callable[[int, Tensor, Tensor, Tensor], Tensor]
+# The cosines and sines by which each token's place turns its queries and keys.
+Turn = tuple[Tensor, Tensor]
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,14 @@ class Reading:
     """What a pass gives for one sequence. Both states are [new tokens, width]."""
 
     final: Tensor
+    tapped: Tensor
+    past: Past
+
+
+@dataclass(frozen=True)
+class Skimmed:
+    """`past` is of use only to `Backbone.finish`."""
+
     tapped: Tensor
     past: Past
 
@@ -110,38 +120,44 @@ class Backbone(nn.Module):
         counts = [len(tokens) for _, tokens in requests]
         ids = [token for _, tokens in requests for token in tokens]
         places = [past.length + i for past, tokens in requests for i in range(len(tokens))]
-        memories: list[list[Memory]] = [[] for _ in requests]
-
-        def attend_apart(depth: int, *heads: Tensor) -> Tensor:
-            attended = []
-            for (past, _), kept, queries, keys, values in zip(
-                requests, memories, *(part.split(counts, 1) for part in heads), strict=True
-            ):
-                mixed, memory = attend(queries, keys, values, past.memory(depth))
-                kept.append(memory)
-                attended.append(mixed)
-            return torch.cat(attended, 1)
-
         inputs = torch.tensor([ids, places], device=self.device)
-        states = self.states(inputs[0], inputs[1], attend_apart, counts)
+        apart = Apart([past for past, _ in requests], counts)
+        states = self.states(inputs[0], inputs[1], apart, counts)
         finals, tapped = (one.split(counts) for one in states)
-        return list(map(Reading, finals, tapped, (Past(tuple(kept)) for kept in memories)))
+        return list(map(Reading, finals, tapped, apart.new_pasts()))
+
+    def skim(self, tokens: Sequence[int]) -> Skimmed:
+        """Read a new sequence as far as the tap, which is all that a sketch needs."""
+        self.passes += 1
+        counts, turn = [len(tokens)], self._turn(torch.arange(len(tokens), device=self.device))
+        apart = Apart([Past()], counts)
+        state = self.vocabulary.rows(torch.tensor(tokens, device=self.device))
+        for depth in range(self.tap):
+            state = self._update(
+                depth, state, apart(depth, *self._heads(depth, state, turn)), counts
+            )
+        return Skimmed(state, *apart.new_pasts())
+
+    def finish(self, skimmed: Skimmed) -> Past:
+        """The rest of that pass, so that the sequence can go on."""
+        state = skimmed.tapped
+        counts, turn = [len(state)], self._turn(torch.arange(len(state), device=self.device))
+        apart = Apart([Past()], counts)
+        for depth in range(self.tap, self.shape.layers):
+            mixed = apart(depth, *self._heads(depth, state, turn))
+            if depth + 1 < self.shape.layers:  # of the last, only keys and values are wanted
+                state = self._update(depth, state, mixed, counts)
+        return Past(skimmed.past.layers + apart.new_pasts()[0].layers)
 
     def states(
         self, ids: Tensor, places: Tensor, attention: Attention, counts: list[int]
     ) -> tuple[Tensor, Tensor]:
         """The final and tapped states of sequences laid end to end, of `counts` tokens each."""
-        angles = places[:, None] * self.frequencies
-        turn = angles.cos().repeat(1, 2), torch.cat([-angles.sin(), angles.sin()], dim=1)
+        turn = self._turn(places)
         state = tapped = self.vocabulary.rows(ids)
-        block: Any
-        for depth, block in enumerate(self.layers):
-            heads = self._split_heads(block.qkv(self._norm(state, block.attention_norm)), *turn)
-            state = state + block.out(attention(depth, *heads).transpose(0, 1).flatten(1))
-            gate, up = block.gate_up(self._norm(state, block.mlp_norm)).chunk(2, dim=1)
-            # By sequence, as silu rounds otherwise at the end of a thread's share of a tensor.
-            gate = torch.cat([functional.silu(part) for part in gate.split(counts)])
-            state = state + block.down(gate * up)
+        for depth in range(self.shape.layers):
+            mixed = attention(depth, *self._heads(depth, state, turn))
+            state = self._update(depth, state, mixed, counts)
             if depth + 1 == self.tap:
                 tapped = state
         return self._norm(state, self.final_norm), tapped
@@ -152,11 +168,26 @@ class Backbone(nn.Module):
     def _norm(self, state: Tensor, gain: Tensor) -> Tensor:
         return functional.rms_norm(state, gain.shape, gain, self.shape.norm_eps)
 
-    def _split_heads(self, qkv: Tensor, cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _turn(self, places: Tensor) -> Turn:
+        angles = places[:, None] * self.frequencies
+        return angles.cos().repeat(1, 2), torch.cat([-angles.sin(), angles.sin()], dim=1)
+
+    def _heads(self, depth: int, state: Tensor, turn: Turn) -> tuple[Tensor, Tensor, Tensor]:
         """Queries, keys and values, each [heads, tokens, head width], with positions applied."""
-        heads, kv_heads = self.shape.heads, self.shape.kv_heads
+        block: Any = self.layers[depth]
+        (cos, sin), heads, kv_heads = turn, self.shape.heads, self.shape.kv_heads
+        qkv = block.qkv(self._norm(state, block.attention_norm))
         by_head = qkv.unflatten(1, (-1, self.head_width)).transpose(0, 1)
         placed, values = by_head.split([heads + kv_heads, kv_heads])
         placed = placed * cos + placed.roll(self.head_width // 2, dims=2) * sin
         queries, keys = placed.split([heads, kv_heads])
         return queries, keys, values
+
+    def _update(self, depth: int, state: Tensor, mixed: Tensor, counts: list[int]) -> Tensor:
+        """The state after a layer, given what its attention has mixed."""
+        block: Any = self.layers[depth]
+        state = state + block.out(mixed.transpose(0, 1).flatten(1))
+        gate, up = block.gate_up(self._norm(state, block.mlp_norm)).chunk(2, dim=1)
+        # By sequence, as silu rounds otherwise at the end of a thread's share of a tensor.
+        gate = torch.cat([functional.silu(part) for part in gate.split(counts)])
+        return state + block.down(gate * up)

@@ -5,8 +5,9 @@ reads the old sentence first, and then follows the likeliest ways of leaving it,
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from storytool.align import locked_runs
 from storytool.choose import why_unfit
@@ -24,13 +25,15 @@ Tokens = tuple[int, ...]
 SPREAD = 2.5
 # There is one way to keep a sentence and there are many to mend it, so the best mend gets a start.
 HEAD_START = 1.5
+# A wording this many nats under the leader waits, since the leader may well finish above it.
+NEAR_LEAD = 1.0
 
 
 @dataclass(frozen=True)
 class Breadth:
     """Each of `rounds` follows up to `branches` turnings.
 
-    With no `margin`, those are only turnings that could still beat the best wording so far.
+    With no `margin`, a turning is followed only while it could still beat the best wording so far.
     """
 
     rounds: int
@@ -66,31 +69,47 @@ class WordingSearch:
         old = tuple(self.prompts.answer(self.sketch.sentence.text))
         tape, offers = yield from follow(self.tape, old)
         self.offers |= {old[:index]: offer for index, offer in enumerate(offers)}
-        self._keep(old, tape)
+        self._keep(tape)
         # If the old sentence has a banned word, its filler goes back to that word.
-        starts = [] if self.found else [(old, tape)]
+        starts = [] if self.found else [tape]
         for _ in range(breadth.rounds):
             starts += self._best_turnings(breadth)
-            fillers = (
-                Filler(self.prompts, self.sketch, tape, self.start, self.offers).fill()
-                for _, tape in starts
-            )
-            for (turning, _), tape in zip(starts, (yield from together(fillers)), strict=True):
-                self._keep(turning, tape)
+            fillers = [
+                Filler(self.prompts, self.sketch, tape, self.start, self.offers) for tape in starts
+            ]
+            pick = list if breadth.margin else partial(self._leading, fillers)
+            yield from together(map(self._finish, fillers), pick)
             starts = []
         return list(self.found.values())
 
-    def _keep(self, turning: Tokens, tape: Tape) -> None:
+    @property
+    def _best(self) -> float:
+        return max((one.score for one in self.found.values()), default=-math.inf)
+
+    def _finish(self, filler: Filler) -> Job[None]:
+        self.spent.add(filler.written)
+        self._keep((yield from filler.fill()))
+
+    def _leading(self, fillers: Sequence[Filler], unfinished: list[int]) -> list[int]:
+        """A wording only grows less likely as it grows longer."""
+        scores = {index: self._score(fillers[index].reached) for index in unfinished}
+        floor = max(self._best, max(scores.values()) - NEAR_LEAD)
+        return [index for index, score in scores.items() if score >= floor]
+
+    def _keep(self, tape: Tape) -> None:
         written = tape.tokens[self.start :]
         self.tried.setdefault(written, tape)
-        self.spent.add(turning)
         text = plain(self.prompts.decode(written))
         if written[-1] == self.prompts.close and not why_unfit(text, self.sketch, self.window):
-            *_, (_, score) = self._along(written)
+            score = self._score(written)
             if text == self.sketch.sentence.text:
                 doubt = self.sketch.doubt
                 score += math.log((1.001 - doubt) / (0.001 + doubt)) - HEAD_START
             self.found.setdefault(text, Wording(text, score, tape))
+
+    def _score(self, written: Tokens) -> float:
+        *_, (_, score) = self._along(written)
+        return score
 
     def _along(self, written: Tokens) -> Iterator[tuple[Tokens, float]]:
         """Each beginning of a wording, with its log-probability. Forced tokens cost nothing."""
@@ -101,9 +120,8 @@ class WordingSearch:
                 total += offer[written[index]].item()
         yield written, total
 
-    def _best_turnings(self, breadth: Breadth) -> list[tuple[Tokens, Tape]]:
+    def _best_turnings(self, breadth: Breadth) -> list[Tape]:
         taken = {path[:end] for path in self.tried for end in range(len(path) + 1)} | self.spent
-        best = max((one.score for one in self.found.values()), default=-math.inf)
         turnings: dict[Tokens, tuple[float, Tape]] = {}
         for path, tape in self.tried.items():
             for begun, so_far in self._along(path):
@@ -114,9 +132,9 @@ class WordingSearch:
                     if (*begun, token) not in taken and token not in self.prompts.never_written:
                         turnings[(*begun, token)] = so_far + score, tape
         ranked = sorted(turnings.items(), key=lambda item: -item[1][0])[: breadth.branches]
-        floor = max([best, *(score - SPREAD for _, (score, _) in ranked)]) - breadth.margin
+        floor = max([self._best, *(score - SPREAD for _, (score, _) in ranked)]) - breadth.margin
         return [
-            (turning, tape.first(self.start + len(turning) - 1).plus(turning[-1:]))
+            tape.turned(self.start + len(turning) - 1, turning[-1])
             for turning, (score, tape) in ranked
             if score >= floor
         ]

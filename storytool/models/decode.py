@@ -32,6 +32,10 @@ class Tape:
         # The last token is left unread: reading it is what gives the next one's logits.
         return Tape(self.tokens[:count], self.past.first(count - 1))
 
+    def turned(self, count: int, token: int) -> "Tape":
+        """The first `count` tokens, and then this one."""
+        return Tape((*self.tokens[:count], token), self.past.first(count))
+
     def request(self, offers: int) -> Request:
         return Request(self.past, self.tokens[self.past.length :], offers)
 
@@ -64,14 +68,24 @@ def follow(tape: Tape, tokens: Sequence[int]) -> Job[tuple[Tape, Tensor]]:
     return Tape((*tape.tokens, *tokens), answer.reading.past), answer.offers
 
 
-def place_in_draft(written: Sequence[int], draft: Sequence[int]) -> int | None:
-    """Where in `draft` the writing has got to: after the longest match of its last tokens."""
-    if not written:
-        return 0
+def place_in_draft(
+    written: Sequence[int], draft: Sequence[int], opens_word: Callable[[int], bool]
+) -> int:
+    """Where in `draft` the writing has got to. Each new word is taken to replace an old one."""
+    known = max((count for count, one in enumerate(written, 1) if one in draft), default=0)
+    place = _after_longest_match(written[:known], draft)
+    if known == len(written):
+        return place
+    replaced = max(1, sum(map(opens_word, written[known:])))
+    later_words = [i for i in range(place + 1, len(draft)) if opens_word(draft[i])]
+    return later_words[:replaced][-1] if later_words else len(draft)
 
+
+def _after_longest_match(written: Sequence[int], draft: Sequence[int]) -> int:
     def matched(place: int) -> int:
         pairs = zip(reversed(written), reversed(draft[:place]), strict=False)
         return next((n for n, (a, b) in enumerate(pairs) if a != b), min(place, len(written)))
 
-    places = [place for place in range(1, len(draft) + 1) if draft[place - 1] == written[-1]]
-    return max(places, key=lambda place: (matched(place), -abs(place - len(written))), default=None)
+    return max(
+        range(len(draft) + 1), key=lambda place: (matched(place), -abs(place - len(written)))
+    )

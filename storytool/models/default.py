@@ -1,19 +1,19 @@
 """The default sketcher and customizer: one backbone, and one reading of a window for both."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import torch
 
 from storytool.choose import last_resort
-from storytool.models.backbone import Backbone
+from storytool.models.backbone import Backbone, Skimmed
 from storytool.models.candidates import Breadth, WordingSearch
 from storytool.models.critic import Critic
 from storytool.models.decode import Tape
 from storytool.models.engine import Engine
 from storytool.models.interfaces import Fill, Search
-from storytool.models.passes import Job, Request
 from storytool.models.past import Past
 from storytool.models.prompts import Prompts
 from storytool.models.sketch_head import SketchHead
@@ -29,9 +29,14 @@ GIVEN_UP = -30.0
 USED = 2.0
 
 
-class _Read(NamedTuple):
-    tape: Tape
+@dataclass
+class _Read:
+    """A window with no blank is never more than skimmed."""
+
+    tokens: tuple[int, ...]
     causal: list[list[float]]
+    skimmed: Skimmed
+    past: Past | None = None
 
 
 class DefaultModel:
@@ -48,7 +53,11 @@ class DefaultModel:
     def customize(
         self, window: Window, sketches: Sequence[Sketch], search: Search, progress: Progress
     ) -> Iterator[tuple[int, Fill]]:
-        tape = self._reading(window, progress).tape
+        read = self._reading(window, progress)
+        read.past = read.past or self.engine.call(
+            partial(self.backbone.finish, read.skimmed), progress
+        )
+        tape = Tape(read.tokens, read.past)
         breadth = WIDE if search.wide or search.chance else NORMAL
         critic = Critic(self.head, self.prompts, window)
         for position, sketch in enumerate(sketches):
@@ -75,15 +84,15 @@ class DefaultModel:
     def _reading(self, window: Window, progress: Progress) -> _Read:
         read = self._read.pop(window, None)
         self._latest = window  # frees the old states first
-        self._read[window] = read = read or self.engine.run(self._read_anew(window), progress)
+        self._read[window] = read = read or self.engine.call(partial(self._skim, window), progress)
         return read
 
-    def _read_anew(self, window: Window) -> Job[_Read]:
+    def _skim(self, window: Window) -> _Read:
         prompt = self.prompts.window(window)
         self.backbone.shape.check_room(len(prompt.tokens))
-        (answer,) = yield [Request(Past(), prompt.tokens)]
-        causal = [one.causal().tolist() for one in self.head(answer.reading.tapped, window, prompt)]
-        return _Read(Tape(tuple(prompt.tokens), answer.reading.past), causal)
+        skimmed = self.backbone.skim(prompt.tokens)
+        causal = [one.causal().tolist() for one in self.head(skimmed.tapped, window, prompt)]
+        return _Read(tuple(prompt.tokens), causal, skimmed)
 
 
 def _pick(fills: Sequence[Fill], sketch: Sketch, search: Search) -> Fill:

@@ -1,6 +1,6 @@
 """Run jobs on the backbone, so that those of different threads share its passes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -50,6 +50,15 @@ class Engine:
             return running.outcome.result()
         finally:
             running.outcome.cancel()
+
+    def call(self, work: Callable[[], Result], progress: Progress) -> Result:
+        """For work that shares no pass. It is done between two."""
+
+        def job() -> Job[Result]:
+            yield from ()
+            return work()
+
+        return self.run(job(), progress)
 
     @torch.inference_mode()
     def _work(self) -> None:

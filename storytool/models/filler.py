@@ -31,6 +31,7 @@ class Filler:
         self.draft = prompts.sentence(sketch.sentence.text)
         self.limit = start + 2 * len(self.draft) + 24
         self.vetoes: dict[tuple[int, ...], list[int]] = defaultdict(list)
+        self.reached = self.written  # kept up token by token, as `written` is not
 
     @property
     def written(self) -> tuple[int, ...]:
@@ -71,8 +72,9 @@ class Filler:
 
         def nearness(index: int) -> float:
             offer = self.offers.get(self.written[:index])
-            inside_word = self.prompts.decode(self.written[index : index + 1])[:1].isalnum()
-            return -torch.inf if offer is None or inside_word else offer[tokens[0]].item()
+            if offer is None or not self._opens_word(self.written[index]):
+                return -torch.inf
+            return offer[tokens[0]].item()
 
         index = max(range(settled, len(self.written)), key=nearness, default=settled)
         self.tape = self.tape.first(self.start + index).plus(tokens)
@@ -91,12 +93,15 @@ class Filler:
         )
 
     def _guess(self, tokens: Sequence[int]) -> Sequence[int]:
-        place = place_in_draft(tokens[self.start :], self.draft)
-        return () if place is None else self.draft[place:]
+        return self.draft[place_in_draft(tokens[self.start :], self.draft, self._opens_word) :]
+
+    def _opens_word(self, token: int) -> bool:
+        return not self.prompts.decode([token])[:1].isalnum()
 
     def _choose(self, tokens: Sequence[int], offer: Tensor) -> int:
         written = tuple(tokens[self.start :])
         self.offers[written] = offer
         scores = offer.clone()
         scores[[*self.prompts.never_written, *self.vetoes[written]]] = -torch.inf
-        return int(scores.argmax())
+        self.reached = (*written, int(scores.argmax()))
+        return self.reached[-1]

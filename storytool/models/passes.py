@@ -4,7 +4,7 @@ Reading a few tokens costs little more than reading one. So a job is a generator
 needs read and is sent the answers, and `together` makes one job of many.
 """
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
@@ -37,22 +37,31 @@ class Answer:
 Job = Generator[list[Request], list[Answer], Result]
 
 
-def together(jobs: Iterable[Job[Result]]) -> Job[list[Result]]:
-    running = dict(enumerate(jobs))
+def together(
+    jobs: Iterable[Job[Result]], pick: Callable[[list[int]], list[int]] = list
+) -> Job[list[Result]]:
+    """From the numbers of the unfinished jobs, `pick` gives those for the next pass.
+
+    When it gives none, the rest are dropped, and have no result.
+    """
+    started = list(jobs)
+    asked: dict[int, list[Request]] = {}
     results: dict[int, Result] = {}
-    replies: dict[int, list[Answer]] = {}
-    while True:
-        asked = {}
-        for index, job in running.items():
-            try:
-                asked[index] = job.send(replies.pop(index)) if index in replies else next(job)
-            except StopIteration as done:
-                results[index] = done.value
-        if not asked:
-            return [results[index] for index in sorted(results)]
-        running = {index: running[index] for index in asked}
-        answers = yield [request for requests in asked.values() for request in requests]
-        replies = dict(zip(asked, deal(answers, asked.values()), strict=True))
+
+    def advance(index: int, answers: list[Answer] | None) -> None:
+        try:
+            asked[index] = next(started[index]) if answers is None else started[index].send(answers)
+        except StopIteration as done:
+            results[index] = done.value
+
+    for index in range(len(started)):
+        advance(index, None)
+    while asked and (picked := pick(sorted(asked))):
+        wanted = [asked.pop(index) for index in picked]
+        answers = yield [request for requests in wanted for request in requests]
+        for index, own in zip(picked, deal(answers, wanted), strict=True):
+            advance(index, own)
+    return [results[index] for index in sorted(results)]
 
 
 def deal(answers: Iterable[Answer], asked: Iterable[Sequence[Request]]) -> list[list[Answer]]:

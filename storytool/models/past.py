@@ -1,5 +1,6 @@
 """What the backbone remembers of the tokens that it has read, and attention over it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -31,6 +32,27 @@ class Past:
         if count >= self.length:
             return self
         return Past(tuple(_first(memory, count) for memory in self.layers))
+
+
+class Apart:
+    """Attention for sequences laid end to end, of `counts` tokens each. Call it layer by layer."""
+
+    def __init__(self, pasts: Sequence[Past], counts: list[int]) -> None:
+        self._pasts, self._counts = pasts, counts
+        self._memories: list[list[Memory]] = [[] for _ in pasts]
+
+    def __call__(self, depth: int, *heads: Tensor) -> Tensor:
+        attended, parts = [], (one.split(self._counts, 1) for one in heads)
+        for past, kept, queries, keys, values in zip(
+            self._pasts, self._memories, *parts, strict=True
+        ):
+            mixed, memory = attend(queries, keys, values, past.memory(depth))
+            kept.append(memory)
+            attended.append(mixed)
+        return torch.cat(attended, 1)
+
+    def new_pasts(self) -> list[Past]:
+        return [Past(tuple(kept)) for kept in self._memories]
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, memory: Memory) -> tuple[Tensor, Memory]:

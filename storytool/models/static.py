@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from storytool.models.backbone import Backbone, Reading
+from storytool.models.backbone import Backbone, Reading, Skimmed
 from storytool.models.past import Past, extended
 
 # Sizes are these times a power of two, so that a few graphs serve every pass.
@@ -34,6 +34,14 @@ class StaticBackbone(Backbone):
         """One at a time: a sequence's place in a shared cache would change its rounding."""
         self.passes += 1
         return [self._read(past, tokens) for past, tokens in requests]
+
+    def skim(self, tokens: Sequence[int]) -> Skimmed:
+        """All the layers, since a graph for a part of them would save too little."""
+        (reading,) = self([(Past(), tokens)])
+        return Skimmed(reading.tapped, reading.past)
+
+    def finish(self, skimmed: Skimmed) -> Past:
+        return skimmed.past
 
     def prepare(self, step: Step) -> Step:
         return step
