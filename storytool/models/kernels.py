@@ -3,6 +3,7 @@
 Each row of activations has its own scale, so a result never depends on what shares its pass.
 """
 
+import os
 import warnings
 from collections.abc import Callable
 from functools import cache
@@ -16,6 +17,8 @@ Kernel = Callable[[Int8Weight], nn.Module]
 
 # fbgemm takes its weights only as a type of tensor that torch has deprecated.
 warnings.filterwarnings("ignore", message=".*quantized tensor.*", module=__name__)
+# oneDNN keeps a kernel for each size of pass. Its own limit would come to hundreds of megabytes.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "100")
 
 
 class _IntegerLinear(nn.Module):
