@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _VISIBLE = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | dict.fromkeys(
     range(127, 160), 65533
 )
+OLD_MARKS, NEW_MARKS = "[-{}-]", "{{+{}+}}"
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _SHADES = ((0.8, 160), (0.6, 166), (0.4, 136), (0.2, 101), (0.1, 240))
 
@@ -94,8 +95,8 @@ def print_offer(heading: str, edit: Edit, before: str, after: str) -> None:
     shown = [
         (f"\n{heading}\n", "cyan"),
         (before, ""),
-        (f"[-{edit.old}-]" if edit.old else "", "red"),
-        (f"{{+{edit.new}+}}" if edit.new else "", "green"),
+        (OLD_MARKS.format(edit.old) if edit.old else "", "red"),
+        (NEW_MARKS.format(edit.new) if edit.new else "", "green"),
         (after, ""),
     ]
     _print_styled(shown, sys.stderr)

@@ -13,12 +13,12 @@ from rich.table import Table
 from rich.text import Text
 
 from storytool.repl.numbered import Numbered, one_line
-from storytool.show import defused, in_colour
+from storytool.show import NEW_MARKS, OLD_MARKS, defused, in_colour
 from storytool.sketch import BLANK
 from storytool.story import Edit
 
 # How each side of an edit looks: its style, and the marks that stand in for it without colour.
-_OLD, _NEW = ("red strike", "[-{}-]"), ("bold green", "{{+{}+}}")
+_OLD, _NEW = ("red strike", OLD_MARKS), ("bold green", NEW_MARKS)
 
 
 class Screen:
