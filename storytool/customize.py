@@ -43,19 +43,18 @@ def customize(
     on_wording: Callable[[Sentence, str], None] = lambda *_: None,
     sketch_only: bool = False,
 ) -> Candidate:
-    """A window's sketch depends on the edits before it, so `sketch_only` spares just the last."""
-    walk = models.walk(steering.sentences)
+    """The sketcher is shown none of the edits so far, or one wrong edit would breed more."""
+    walk, unedited = models.walk(steering.sentences), iter(models.walk(steering.sentences))
     candidate = Candidate([], [])
     for number, window in enumerate(walk, 1):
         if len(walk) > 1:
             progress.update("Reading the story", number - 1, len(walk))
         with ROOM.taken(window.size, progress):
-            sketches = list(
-                map(steering.sketch, window.sentences, _causal(window, models, progress))
-            )
+            causal = _causal(next(unedited), models, progress)
+            sketches = list(map(steering.sketch, window.sentences, causal))
             candidate.sketches.extend(sketches)
-            if sketch_only and number == len(walk):
-                break
+            if sketch_only:
+                continue
             for position, fill in _fills(window, sketches, models, search, progress):
                 sentence = window.sentences[position]
                 candidate.fills.append((sentence, fill))

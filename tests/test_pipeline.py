@@ -19,13 +19,14 @@ class Scripted:
     """Blanks every word of the sentences that it has a wording for."""
 
     def __init__(self, wordings):
-        self.wordings, self.windows = wordings, []
+        self.wordings, self.windows, self.customized = wordings, [], []
 
     def sketch(self, window, progress):
         self.windows.append(window)
         return [[0.9 * (one.text in self.wordings)] * len(one.words) for one in window.sentences]
 
     def customize(self, window, sketches, search, progress):
+        self.customized.append(window)
         texts = {i: one.sentence.text for i, one in enumerate(sketches) if any(one.blanks)}
         return ((i, Fill(self.wordings.get(text, text), 0.0)) for i, text in texts.items())
 
@@ -128,22 +129,19 @@ def test_bad_steering_is_refused(options, message):
         rewritten(" We ran on Sunday.", {}, **options)
 
 
-def test_far_windows_carry_the_change_and_the_edits_and_stay_small():
+def test_far_windows_carry_the_change_and_stay_small_and_only_the_customizer_sees_edits():
     filler = "Nothing much went on here. " * 400
     text = f"Tom woke. He ate. {filler}He left. {filler}Tom slept."
-    model = Scripted({"He ate.": "She ate.", "He left.": "She left."})
+    model = Scripted({"He ate.": "She ate.", "He left.": "She left.", "Tom slept.": "Tina slept."})
     result = call(storytool.rewrite, model, text, replace={"Tom woke.": "Tina woke."})
-    assert [edit.new for edit in result.edits] == ["Tina woke.", "She", "She"]
-    carried = [(one.was, one.text) for one in model.windows[-1].context if one and one.was]
-    assert carried == [
-        ("Tom woke.", "Tina woke."),
-        ("He ate.", "She ate."),
-        ("He left.", "She left."),
-    ]
-    sizes = [
-        sum(len(one.words) for one in (*w.context, *w.sentences) if one) for w in model.windows
-    ]
-    assert max(sizes) < 2 * WINDOW_WORDS
+    assert [edit.new for edit in result.edits] == ["Tina woke.", "She", "She", "Tina"]
+    sketched, customized = (
+        [(one.was, one.text) for one in windows[-1].context if one and one.was]
+        for windows in (model.windows, model.customized)
+    )
+    assert sketched == [("Tom woke.", "Tina woke.")]
+    assert customized == [*sketched, ("He ate.", "She ate."), ("He left.", "She left.")]
+    assert max(window.size for window in model.windows + model.customized) < 2 * WINDOW_WORDS
 
 
 def test_a_long_cut_is_read_in_windows_too():
