@@ -26,7 +26,8 @@ def try_sketches(row: Row, **options: Any) -> tuple[Line, Labels]:
         words = storytool.skeleton(Story(text, changes), **options).words
         return [(piece, word.blank) for word in words for piece in _basic_words(word.text)]
 
-    story, labels = story_of(row), []
+    story = story_of(row)
+    labels: Labels = []
     for reference in references(row, story):
         forward = revision_to(story, reference)
         for one in forward, forward.reversed():

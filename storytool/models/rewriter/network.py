@@ -123,6 +123,6 @@ class Network(nn.Module):
 
 def _as_linear(layer: Any) -> nn.Linear:
     """GPT-2's Conv1D is a Linear with its weight transposed."""
-    linear = nn.Linear(*layer.weight.shape, device="meta")
+    linear = nn.Linear(layer.nx, layer.nf, device="meta")
     linear.weight, linear.bias = nn.Parameter(layer.weight.detach().T.contiguous()), layer.bias
     return linear

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, islice
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, cast
 
 import torch
 from tokenizers import Tokenizer
@@ -38,7 +38,9 @@ class BertSketcher(Network):
         self.head = nn.Linear(self.width, 2)
 
     def reading(self, fields: Fields) -> Reading:
-        start, stop, unknown = map(self.tokenizer.token_to_id, ("[CLS]", "[SEP]", "[UNK]"))
+        start, stop, unknown = (
+            cast(int, self.tokenizer.token_to_id(one)) for one in ("[CLS]", "[SEP]", "[UNK]")
+        )
         opening = [
             start,
             *self.marked("PRE", fields.premise),
