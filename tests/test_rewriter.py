@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 from collections import Counter
 
@@ -42,8 +43,11 @@ def home(tmp_path_factory):
     for name in "train_supervised_large.json", "dev_data.json":
         write_lines(home / name, ROWS)
     torch.manual_seed(0)
-    pieces, pairs = BertWordPieceTokenizer(), ByteLevelBPETokenizer()
-    pieces.train_from_iterator(TEXTS, min_frequency=1, show_progress=False)
+    # Listed, since WordPiece's trainer numbers its pieces differently in each process.
+    words = sorted(set(re.findall(r"[a-z]+|\S", " ".join(TEXTS).lower())) - {"a"})
+    listed = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "a", "##a", *words]
+    pieces = BertWordPieceTokenizer({piece: index for index, piece in enumerate(listed)})
+    pairs = ByteLevelBPETokenizer()
     spaced = [f" {text}" for text in TEXTS]
     pairs.train_from_iterator(spaced, 999, 1, False, special_tokens=["<|endoftext|>"])
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
@@ -77,7 +81,7 @@ def train(home, recipe, out, *overrides):
 @pytest.fixture(scope="module")
 def paper(home):
     """An adapted sketcher and a fully tuned customizer, which know ROWS by heart."""
-    for recipe, steps in ("sketcher-lora", 60), ("customizer-no-aug", 120):
+    for recipe, steps in ("sketcher-lora", 120), ("customizer-no-aug", 120):
         more = (f"schedule.steps={steps}", "schedule.learning_rate=0.015", "model.dropout=0")
         assert train(home, recipe, home / "runs" / recipe, *more).exit_code == 0
         shutil.copytree(home / "runs" / recipe / "model", home / "paper", dirs_exist_ok=True)
